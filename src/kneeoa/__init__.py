@@ -1,0 +1,1 @@
+"""Data-versioned knee-osteoarthritis research."""

@@ -1,0 +1,3 @@
+from kneeoa.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""Clinical definitions, attrition, matching and splits."""

@@ -1,0 +1,1 @@
+"""DICOM, archives, pictures and volumes; side, spacing and orientation."""

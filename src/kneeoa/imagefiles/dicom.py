@@ -1,0 +1,76 @@
+"""What DICOM headers say about spacing and side."""
+
+import re
+from io import BytesIO
+from typing import Any, BinaryIO
+
+import numpy as np
+import pydicom
+from pydicom import Dataset
+from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
+
+SPACING_TAGS = ("PixelSpacing", "ImagerPixelSpacing")
+
+
+def is_dicom(start: bytes) -> bool:
+    """By the preamble, or, without one, by a first tag from the file-meta or identifying group."""
+    return start[128:132] == b"DICM" or start[:2] in (b"\x02\x00", b"\x08\x00")
+
+
+def read_dicom(source: bytes | BinaryIO, has_pixels: bool = True) -> Dataset:
+    stream = BytesIO(source) if isinstance(source, bytes) else source
+    dataset = pydicom.dcmread(stream, force=True, stop_before_pixels=not has_pixels)
+    if "TransferSyntaxUID" not in dataset.file_meta:
+        is_implicit = dataset.original_encoding[0]
+        syntax = ImplicitVRLittleEndian if is_implicit else ExplicitVRLittleEndian
+        dataset.file_meta.TransferSyntaxUID = syntax
+    return dataset
+
+
+def text(dataset: Dataset, *keywords: str) -> str:
+    """The first of these tags that has a value."""
+    values = (str(dataset.get(keyword) or "").strip() for keyword in keywords)
+    return next((value for value in values if value), "")
+
+
+def frame_value(dataset: Dataset, frame: int, group: str, keyword: str) -> Any:
+    """A value from an enhanced file's per-frame or shared groups, or from a classic header."""
+    for sequence, position in (
+        ("PerFrameFunctionalGroupsSequence", frame),
+        ("SharedFunctionalGroupsSequence", 0),
+    ):
+        if dataset.get(sequence) and (items := dataset[sequence][position].get(group)):
+            return items[0].get(keyword)
+    return dataset.get(keyword)
+
+
+def pixel_spacing(dataset: Dataset) -> tuple[tuple[float, float], str] | None:
+    """Millimetres between rows and between columns, and the tag that gave them."""
+    for tag in SPACING_TAGS:
+        value = frame_value(dataset, 0, "PixelMeasuresSequence", tag)
+        values = np.atleast_1d(np.array(value or np.nan, dtype=float))
+        if (values > 0).all():
+            return (float(values[0]), float(values[-1])), tag
+    return None
+
+
+def sides_named(words: str) -> set[str]:
+    """The sides that a description or file name gives. `L` and `R` count only as whole words."""
+    found = set(re.findall(r"[a-z]+", words.lower()))
+    if found & {"bilateral", "bilat", "both"}:
+        return {"left", "right"}
+    spellings = {"left": {"left", "lt", "l"}, "right": {"right", "rt", "r"}}
+    return {side for side, names in spellings.items() if found & names}
+
+
+def side_of(dataset: Dataset) -> str | None:
+    """`left`, `right`, `both`, or None when the header is silent or contradicts itself."""
+    described = sides_named(text(dataset, "SeriesDescription"))
+    tag = text(dataset, "ImageLaterality", "Laterality") or frame_value(
+        dataset, 0, "FrameAnatomySequence", "FrameLaterality"
+    )
+    # Laterality names one side on an eighth of OAI's two-knee films, so the description wins.
+    if len(described) == 2 or tag == "B":
+        return "both"
+    sides = described | sides_named(tag or "")
+    return sides.pop() if len(sides) == 1 else None

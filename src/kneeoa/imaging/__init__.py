@@ -1,0 +1,1 @@
+"""Images turned into network input."""

@@ -1,0 +1,22 @@
+"""Parameters that every network shares."""
+
+from typing import Literal
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from kneeoa.runtime.params import Settings
+
+
+class Training(Settings):
+    epochs: PositiveInt
+    batch_size: int = Field(ge=2)  # batch norm needs two examples
+    learning_rate: PositiveFloat
+    weight_decay: NonNegativeFloat
+    schedule: Literal["constant", "cosine"]
+    keep_epoch: Literal["best_loss", "best_accuracy", "last"]
+
+
+class Backbone(Settings):
+    name: str
+    stages: int = Field(ge=1, le=4)
+    imagenet: bool

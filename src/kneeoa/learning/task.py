@@ -1,0 +1,43 @@
+"""What the trainer needs from a network and its data."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+Batch = dict[str, Tensor]
+
+
+class Network(nn.Module, ABC):
+    """A network with its own loss. In training mode it augments its input, on the device."""
+
+    @abstractmethod
+    def forward(self, batch: Batch) -> Batch:
+        """Named outputs, one row per example. Must not read the batch's labels."""
+
+    @abstractmethod
+    def measure(self, outputs: Batch, batch: Batch) -> Batch:
+        """Batch means: `loss`, and `accuracy` where an epoch may be chosen by it."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Chosen rows of arrays that may be memory-mapped. Only the batch in hand is in memory."""
+
+    arrays: Mapping[str, np.ndarray] = field(repr=False)
+    rows: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def batch_count(self, batch_size: int) -> int:
+        return max(1, round(len(self) / batch_size))
+
+    def batches(self, batch_size: int, is_shuffled: bool = False) -> Iterator[Batch]:
+        """Every row once, in batches of nearly equal size, so that none is left with one row."""
+        rows = self.rows[torch.randperm(len(self)).numpy()] if is_shuffled else self.rows
+        for chosen in np.array_split(rows, self.batch_count(batch_size)):
+            yield {name: torch.from_numpy(array[chosen]) for name, array in self.arrays.items()}

@@ -1,0 +1,189 @@
+"""The one trainer. It is seeded per epoch, so a resumed run equals an uninterrupted one."""
+
+import logging
+import math
+import warnings
+import zlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import lightning
+import numpy as np
+import torch
+from lightning.pytorch.plugins.environments import LightningEnvironment
+
+from kneeoa.learning.devices import choose_device, choose_precision
+from kneeoa.learning.settings import Training
+from kneeoa.learning.task import Batch, Examples, Network
+from kneeoa.runtime.errors import InputError
+from kneeoa.runtime.files import atomic
+from kneeoa.runtime.progress import console
+
+WARM_UP_SHARE = 0.05
+PREDICTION_BATCH = 16
+
+History = list[dict[str, float]]
+
+
+@dataclass(frozen=True)
+class Job:
+    """One network to train. Its name seeds it and names its checkpoint."""
+
+    name: str
+    build: Callable[[], Network]
+    train: Examples
+    validation: Examples
+    settings: Training
+
+    @property
+    def steps_per_epoch(self) -> int:
+        return self.train.batch_count(self.settings.batch_size)
+
+    @property
+    def steps(self) -> int:
+        return self.steps_per_epoch * self.settings.epochs
+
+
+def fit(
+    job: Job, seed: int, checkpoints: Path, advance: Callable[[int], None]
+) -> tuple[Network, History]:
+    """Train, or carry on from the last finished epoch. Return the kept epoch's network.
+
+    `checkpoints` must be particular to the parameters, data and code: use `Stage.checkpoints()`.
+    `advance` is called with the number of steps just finished, out of `job.steps`.
+    """
+    device = choose_device()
+    module = _Module(job, seed, checkpoints / f"{job.name}.{device}.pt", advance)
+    done = len(module.state["history"])
+    if done:
+        console.print(f"{job.name}: {done} of {job.settings.epochs} epochs were already trained")
+        advance(done * job.steps_per_epoch)
+    if done < job.settings.epochs:
+        logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="lightning")
+            lightning.Trainer(
+                accelerator=device,
+                devices=1,
+                precision=choose_precision(device),
+                max_epochs=job.settings.epochs - done,
+                # Inside a SLURM job Lightning would otherwise expect one process per task.
+                plugins=[LightningEnvironment()],
+                barebones=True,
+            ).fit(module, _Batches(job.train, job.settings.batch_size, module.seed_epoch))
+    module.network.load_state_dict(module.state["kept"])
+    return module.network.cpu().eval(), module.state["history"]
+
+
+@torch.no_grad()
+def predict(network: Network, examples: Examples) -> dict[str, np.ndarray]:
+    device = choose_device()
+    network.to(device).eval()
+    outputs = defaultdict(list)
+    for batch in examples.batches(PREDICTION_BATCH):
+        for name, value in network({k: v.to(device) for k, v in batch.items()}).items():
+            outputs[name].append(value.float().cpu().numpy())
+    return {name: np.concatenate(parts) for name, parts in outputs.items()}
+
+
+@dataclass
+class _Batches:
+    examples: Examples
+    batch_size: int
+    seed_epoch: Callable[[], None]
+
+    def __len__(self) -> int:
+        return self.examples.batch_count(self.batch_size)
+
+    def __iter__(self) -> Iterator[Batch]:
+        self.seed_epoch()
+        yield from self.examples.batches(self.batch_size, is_shuffled=True)
+
+
+class _Module(lightning.LightningModule):
+    def __init__(self, job: Job, seed: int, checkpoint: Path, advance: Callable[[int], None]):
+        super().__init__()
+        self.job, self.seed, self.checkpoint, self.advance = job, seed, checkpoint, advance
+        self.state: dict[str, Any] = {"history": []}
+        self.losses: list[torch.Tensor] = []
+        self._reseed("weights")
+        self.network = job.build()
+        if checkpoint.exists():
+            self.state = torch.load(checkpoint, map_location="cpu", weights_only=True)
+        if "network" in self.state:
+            self.network.load_state_dict(self.state["network"])
+
+    def _reseed(self, purpose: str) -> None:
+        torch.manual_seed(zlib.crc32(f"{self.seed} {self.job.name} {purpose}".encode()))
+
+    def seed_epoch(self) -> None:
+        self._reseed(f"epoch {len(self.state['history'])}")
+
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        weights = [weight for weight in self.network.parameters() if weight.requires_grad]
+        self.optimiser = torch.optim.AdamW(
+            weights, weight_decay=self.job.settings.weight_decay, fused=self.device.type != "mps"
+        )
+        if "optimiser" in self.state:
+            self.optimiser.load_state_dict(self.state["optimiser"])
+        return self.optimiser
+
+    def on_train_epoch_start(self) -> None:
+        self.network.train()
+
+    def training_step(self, batch: Batch, index: int) -> torch.Tensor:
+        step = len(self.state["history"]) * self.job.steps_per_epoch + index
+        for group in self.optimiser.param_groups:
+            group["lr"] = learning_rate(self.job.settings, (step + 0.5) / self.job.steps)
+        loss = self.network.measure(self.network(batch), batch)["loss"]
+        self.losses.append(loss.detach())
+        self.advance(1)
+        return loss
+
+    def on_train_epoch_end(self) -> None:
+        history, settings = self.state["history"], self.job.settings
+        scores = {"train_loss": torch.stack(self.losses).mean().item(), **self._validate()}
+        self.losses.clear()
+        if not all(map(math.isfinite, scores.values())):
+            raise InputError(
+                f"Expected a finite loss, and {self.job.name} diverged in epoch "
+                f"{len(history) + 1}. Lower its learning_rate in params.yaml."
+            )
+        history.append({"epoch": len(history) + 1, **scores})
+        weights = {name: value.cpu().clone() for name, value in self.network.state_dict().items()}
+        if kept_epoch(history, settings) == len(history):
+            self.state["kept"] = weights
+        self.state = {"history": history, "kept": self.state["kept"]}
+        if len(history) < settings.epochs:
+            self.state |= {"network": weights, "optimiser": self.optimiser.state_dict()}
+        with atomic(self.checkpoint) as partial:
+            torch.save(self.state, partial)
+
+    @torch.no_grad()
+    def _validate(self) -> dict[str, float]:
+        self.network.eval()
+        totals: dict[str, float] = defaultdict(float)
+        for batch in self.job.validation.batches(self.job.settings.batch_size):
+            batch = {name: value.to(self.device) for name, value in batch.items()}
+            share = len(next(iter(batch.values()))) / len(self.job.validation)
+            for name, value in self.network.measure(self.network(batch), batch).items():
+                totals[f"validation_{name}"] += value.item() * share
+        return totals
+
+
+def learning_rate(settings: Training, share_done: float) -> float:
+    if settings.schedule == "constant":
+        return settings.learning_rate
+    warm_up = min(1, share_done / WARM_UP_SHARE)
+    return settings.learning_rate * warm_up * (1 + math.cos(math.pi * share_done)) / 2
+
+
+def kept_epoch(history: History, settings: Training) -> int:
+    if settings.keep_epoch == "best_loss":
+        return int(min(history, key=lambda row: row["validation_loss"])["epoch"])
+    if settings.keep_epoch == "best_accuracy":
+        return int(max(history, key=lambda row: row["validation_accuracy"])["epoch"])
+    return len(history)

@@ -1,0 +1,1 @@
+"""Simulated downloads with known truth."""

@@ -1,0 +1,1 @@
+"""Parameters, provenance, the parallel map, the scratch cache and errors."""

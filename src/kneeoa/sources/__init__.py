@@ -1,0 +1,1 @@
+"""Snapshots, and downloads turned into the canonical tables."""

@@ -1,0 +1,1 @@
+"""Anyone's own images, and the public radiograph set."""

@@ -1,0 +1,1 @@
+"""The Osteoarthritis Initiative, as ASCII, SAS or NDA packages."""

@@ -1,0 +1,1 @@
+"""One package per published study. No study imports another."""

@@ -1,0 +1,1 @@
+"""The canonical tables and their Great Expectations suites."""
