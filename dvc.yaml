@@ -108,3 +108,33 @@ stages:
       - models/tkr
       - models/tkr.provenance.json
       - data/predictions/tkr
+
+  tkr_evaluate:
+    desc: Score the networks and the comparators, and make the tables and figures.
+    cmd: PYTHONPATH=src python -m kneeoa stage tkr_evaluate
+    meta: {module: kneeoa.studies.tkr.evaluate}
+    params: [base, tkr.evaluate]
+    deps:
+      - data/cohorts/tkr
+      - data/prepared/tkr
+      - data/predictions/tkr
+      - src/kneeoa/studies/tkr/evaluate.py
+      - src/kneeoa/studies/tkr/descriptives.py
+      - src/kneeoa/studies/tkr/figures.py
+      - src/kneeoa/studies/tkr/methods.py
+      - src/kneeoa/studies/tkr/odds.py
+      - src/kneeoa/studies/tkr/performance.py
+      - src/kneeoa/studies/tkr/scores.py
+      - src/kneeoa/studies/tkr/settings.py
+      - src/kneeoa/studies/result.py
+      - src/kneeoa/plots
+      - src/kneeoa/cohorts/definitions.py
+      - src/kneeoa/stats
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - reports/figures/tkr
+      - reports/tables/tkr: {cache: false}
+      - reports/metrics/tkr.provenance.json: {cache: false}
+    metrics:
+      - reports/metrics/tkr.json: {cache: false}

@@ -11,6 +11,7 @@ studies:
   tkr: true
 
 phantom:
+  seed: 1
   oai_people: 600
   most_people: 80
 

@@ -54,10 +54,10 @@ class Readiness:
 def assess(tables: Tables, kind: str) -> list[Readiness]:
     people, visits = tables["people"], tables["visits"]
     images = tables["images"][tables["images"]["exclusion"].isna()]
-    films = images[(images["view"] == "knee_frontal") & (images["month"] == 0)]
+    films = images[(images["view"] == "knee_frontal") & images["month"].isin([0])]
     has = {
         "baseline knee radiographs": len(films) > 0,
-        "knee positions": (films["centre_x"].notna() | (films["framing"] == "crop")).any(),
+        "knee positions": (films["centre_x"].notna() | films["framing"].isin(["crop"])).any(),
         "KL grades": tables["xray_readings"]["kl"].notna().any(),
         "sex, age and BMI": people["sex"].notna().any()
         and visits[["age_years", "bmi"]].notna().any().all(),

@@ -12,7 +12,7 @@ NOT_CHOSEN = "another image of this knee and visit was chosen"
 
 def one_row_per_knee(series: pd.DataFrame) -> pd.DataFrame:
     """`side` may be `both` on entry. The person's right knee is on the image's left."""
-    is_both = (series["side"] == "both").fillna(False)
+    is_both = series["side"].isin(["both"])
     is_film = series["view"] == "knee_frontal"
     framing = is_both.map({True: "two_knees", False: "one_knee"}).astype("string")
     series = series.assign(framing=framing.where(is_film), side=series["side"].mask(is_both))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.files import hash_each_file, hash_value, read_json, write_json
+from kneeoa.runtime.stage import STATUS_FILE
 
 SNAPSHOT_FORMAT = 1
 SNAPSHOTS = Path("data/snapshots")
@@ -62,7 +63,8 @@ def open_snapshot(folder: Path, verify: bool = True) -> Snapshot:
     recorded = description["files"]
     if verify:
         found = hash_each_file(folder)
-        del found[DESCRIPTION]
+        for name in (DESCRIPTION, STATUS_FILE):  # the phantom's stage leaves its status here
+            found.pop(name, None)
         if changed := sorted({name for name, _ in recorded.items() ^ found.items()}):
             raise InputError(
                 f"A snapshot never changes, and {len(changed)} files of {folder} differ from when "

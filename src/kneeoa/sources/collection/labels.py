@@ -45,10 +45,10 @@ def join_sheet(sheet: pd.DataFrame, described: pd.DataFrame, notes: list[str]) -
     for name in ("side", "month", "view"):
         labels[name] = sheet[name].fillna(known[name]) if name in sheet else known[name]
     labels = labels.fillna({"view": "knee_frontal", "month": 0})
-    is_both = (labels["side"] == "both").fillna(False)
+    is_both = labels["side"].isin(["both"])
     if (is_vague := (is_both | labels["side"].isna()) & _has_any(sheet, OF_ONE_KNEE)).any():
         _refuse(is_vague, "left or right beside a grade", "no single side", "Give each knee a row")
-    labels = labels.assign(is_crop=known["is_crop"], is_bilateral=known["side"] == "both")
+    labels = labels.assign(is_crop=known["is_crop"], is_bilateral=known["side"].isin(["both"]))
     labels = pd.concat([labels[~is_both], *(labels[is_both].assign(side=side) for side in SIDES)])
     labels = labels.reset_index(drop=True)
     labels["framing"] = _framing(labels)
@@ -66,7 +66,7 @@ def _framing(labels: pd.DataFrame) -> pd.Series:
     sides = labels.groupby("image")["side"].transform("nunique")
     is_crop = labels["is_crop"].eq(True) & ~_has_any(labels, ["centre_x"])
     framing = pd.Series("one_knee", labels.index, "string").mask(is_crop, "crop")
-    framing = framing.mask((sides > 1) | labels["is_bilateral"].fillna(False), "two_knees")
+    framing = framing.mask((sides > 1) | labels["is_bilateral"], "two_knees")
     if "framing" in labels:
         framing = labels["framing"].fillna(framing).mask(sides > 1, "two_knees")
     return framing.where(labels["view"] == "knee_frontal")

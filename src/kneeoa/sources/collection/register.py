@@ -80,9 +80,8 @@ def read_collection(
     )
     stored = labels.drop(columns=["person", "series", "image"])
     stored = stored.sort_values([*KNEE_VISIT, "image_id"], ignore_index=True)
-    is_complete = sheet or (
-        labels["kl"].notna().any() and _is_identified(labels.dropna(subset="kl"))
-    )
+    graded = labels.dropna(subset="kl")
+    is_complete = sheet or (len(graded) and graded[["person", "side"]].notna().all(axis=None))
     to_complete = None if is_complete else draft[DRAFT_COLUMNS]
     if is_oai:
         manifest = manifest.assign(path=series["path"], paths=series["paths"])
@@ -92,10 +91,6 @@ def read_collection(
         series=labels["image"].map(described["series"])
     )
     return Collection(stored, manifest, paths, key.drop_duplicates(), to_complete)
-
-
-def _is_identified(labels: pd.DataFrame) -> bool:
-    return bool(labels[["person", "side"]].notna().all(axis=None))
 
 
 def _are_oai_people(labels: pd.DataFrame, notes: list[str]) -> bool:

@@ -41,7 +41,7 @@ def matched_pairs(
     is_case = people["is_event"]
     flow = Attrition(people, "People in the snapshot")
     flow.remove(in_either_knee(knees["before_baseline"]), "Knee replaced before baseline")
-    is_partial = knees["is_event"] & (knees["extent"] == "partial")
+    is_partial = knees["is_event"] & knees["extent"].isin(["partial"])
     flow.remove(in_either_knee(is_partial), f"Partial replacement by month {horizon}")
     is_undated = knees["is_replaced"] & knees["replacement_month"].isna()
     flow.remove(in_either_knee(is_undated), "Replacement with no date")
@@ -49,7 +49,7 @@ def matched_pairs(
     for name, wanted in (("is_confirmed", True), ("extent", "total")):
         # A source that records neither for anyone cannot be held to it.
         if knees[name].notna().any():
-            is_sure &= (people[name] == wanted).fillna(False)
+            is_sure &= people[name].isin([wanted])
     flow.remove(is_case & ~is_sure, "First replacement not confirmed as total")
     is_followed = (people["last_contact_month"] >= horizon).fillna(False)
     flow.remove(~is_case & ~is_followed, f"No replacement, and not followed to month {horizon}")
@@ -100,7 +100,7 @@ def external_knees(
     flow.remove(is_among(knees, training_people), "Person is also in the primary snapshot")
     flow.remove(knees["before_baseline"], "Replaced before baseline")
     if settings.external_partial_replacements == "exclude":
-        flow.remove(is_event & (knees["extent"] == "partial").fillna(False), "Partial replacement")
+        flow.remove(is_event & knees["extent"].isin(["partial"]), "Partial replacement")
     flow.remove(knees["is_case"].isna() & knees["kl"].isna(), "Neither an outcome nor a KL grade")
     return flow
 

@@ -1,0 +1,96 @@
+"""ROC curves, calibration, confusion matrices and activation maps."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from sklearn.metrics import confusion_matrix, roc_curve
+from statsmodels.stats.proportion import proportion_confint
+
+CALIBRATION_BINS = 5
+
+
+@dataclass(frozen=True)
+class Curve:
+    is_case: np.ndarray
+    scores: np.ndarray
+    colour: str
+
+
+def unit_square(title: str, x: str, y: str) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(5.4, 5.4))
+    axes = figure.subplots()
+    axes.set(xlim=(0, 1), ylim=(0, 1.005), xlabel=x, ylabel=y, title=title, aspect="equal")
+    return figure, axes
+
+
+def roc_curves(curves: Mapping[str, Curve], title: str) -> Figure:
+    figure, axes = unit_square(title, "1 - specificity", "Sensitivity")
+    for label, curve in curves.items():
+        false_positives, true_positives, _ = roc_curve(curve.is_case, curve.scores)
+        marker = "o" if len(false_positives) <= 7 else ""
+        axes.plot(
+            false_positives,
+            true_positives,
+            color=curve.colour,
+            label=label,
+            lw=1.3,
+            marker=marker,
+            ms=3,
+        )
+    axes.plot([0, 1], [0, 1], ":", color="grey", label="No skill: 0.50")
+    axes.legend(loc="lower right", title="AUC (95% interval)", alignment="left")
+    return figure
+
+
+def calibration(curves: Mapping[str, Curve], title: str) -> Figure:
+    figure, axes = unit_square(title, "Mean predicted probability", "Share of cases (95% interval)")
+    for label, curve in curves.items():
+        rows = pd.DataFrame({"is_case": curve.is_case, "score": curve.scores})
+        bins = rows.groupby(pd.qcut(rows["score"].rank(method="first"), CALIBRATION_BINS))
+        means = bins.mean()
+        low, high = proportion_confint(bins["is_case"].sum(), bins.size(), method="wilson")
+        axes.plot(
+            means["score"], means["is_case"], "o-", color=curve.colour, label=label, ms=4, lw=1
+        )
+        axes.vlines(means["score"], low, high, color=curve.colour, lw=0.8, alpha=0.6)
+    axes.plot([0, 1], [0, 1], ":", color="grey", label="Perfect calibration")
+    axes.legend(loc="upper left")
+    return figure
+
+
+def confusion(grades: Mapping[str, tuple[np.ndarray, np.ndarray]], levels: int) -> Figure:
+    """One panel per model of (readers' grades, predicted grades), shaded by share of the row."""
+    figure = Figure(figsize=(3.6 * len(grades), 4.2))
+    panels = figure.subplots(1, len(grades), squeeze=False)[0]
+    for axes, (title, (truth, predicted)) in zip(panels, grades.items(), strict=True):
+        counts = confusion_matrix(truth, predicted, labels=np.arange(levels))
+        shares = counts / counts.sum(axis=1, keepdims=True).clip(1)
+        axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+        for (row, column), count in np.ndenumerate(counts):
+            colour = "white" if shares[row, column] > 0.55 else "black"
+            axes.text(column, row, str(count), ha="center", va="center", color=colour)
+        axes.set(title=title, xlabel="Predicted KL grade", ylabel="Recorded KL grade")
+    return figure
+
+
+def activation_maps(
+    images: np.ndarray, maps: np.ndarray, titles: Sequence[str], heading: str
+) -> Figure:
+    """Each image above its map. One colour scale serves all, so a weak map looks weak."""
+    count, rows, columns = images.shape
+    figure = Figure(figsize=(2.7 * max(count, 2), 1.1 + 5.2 * rows / columns))
+    figure.suptitle(heading, size=10)
+    panels = figure.subplots(2, count, squeeze=False)
+    for pair, image, heat, title in zip(
+        panels.T, images, maps / (maps.max() or 1), titles, strict=True
+    ):
+        for axes in pair:
+            axes.imshow(image, cmap="gray")
+            axes.axis("off")
+        pair[0].set_title(title, size=9)
+        pair[1].imshow(heat, cmap="inferno", vmin=0, vmax=1, alpha=0.45)
+    return figure
