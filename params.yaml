@@ -34,12 +34,12 @@ tkr:
     external_partial_replacements: exclude  # exclude or count
   prepare:
     width_mm: 104.0
-    columns: 88
-    rows: 48
+    columns: 72
+    rows: 36
     max_excluded_share: 0.05
   input:
-    columns: 80
-    rows: 40
+    columns: 64
+    rows: 32
     contrast_jitter: 0.2
   backbone:
     name: resnet18
@@ -51,23 +51,23 @@ tkr:
     dl: true
     dl_kl_mt: true
   train:
-    epochs: 8
+    epochs: 10
     batch_size: 16
-    learning_rate: 0.001
+    learning_rate: 0.01
     weight_decay: 0.01
     schedule: cosine  # cosine or constant
     keep_epoch: best_loss  # best_loss, best_accuracy or last
   pretrain:
     epochs: 6
     batch_size: 32
-    learning_rate: 0.002
+    learning_rate: 0.01
     weight_decay: 0.01
     schedule: cosine
     keep_epoch: best_loss
   finetune:
     epochs: 3
     batch_size: 16
-    learning_rate: 0.0001
+    learning_rate: 0.0002
     weight_decay: 0.01
     schedule: cosine
     keep_epoch: best_loss

@@ -7,28 +7,28 @@ tkr:
     bmi_tolerance_share: 0.1
     outer_folds: 4
     inner_folds: 1
-  prepare: {width_mm: 104.0, columns: 88, rows: 48}
-  input: {columns: 80, rows: 40, contrast_jitter: 0.2}
+  prepare: {width_mm: 104.0, columns: 72, rows: 36}
+  input: {columns: 64, rows: 32, contrast_jitter: 0.2}
   backbone: {name: resnet18, stages: 2, imagenet: false}
   variants: {dl_tl_mt: true, dl_tl: true, dl: true, dl_kl_mt: true}
   train:
-    epochs: 8
+    epochs: 10
     batch_size: 16
-    learning_rate: 0.001
+    learning_rate: 0.01
     weight_decay: 0.01
     schedule: cosine
     keep_epoch: best_loss
   pretrain:
     epochs: 6
     batch_size: 32
-    learning_rate: 0.002
+    learning_rate: 0.01
     weight_decay: 0.01
     schedule: cosine
     keep_epoch: best_loss
   finetune:
     epochs: 3
     batch_size: 16
-    learning_rate: 0.0001
+    learning_rate: 0.0002
     weight_decay: 0.01
     schedule: cosine
     keep_epoch: best_loss

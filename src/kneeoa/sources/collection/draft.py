@@ -72,7 +72,9 @@ def draft_labels(described: pd.DataFrame) -> pd.DataFrame:
     """One row per knee of every series; `image` is the series' row in the index."""
     knees = one_row_per_knee(described.assign(image=described.index))
     return knees.assign(
-        framing=knees["framing"].mask(knees["is_crop"] & knees["framing"].isin(["one_knee"]), "crop"),
+        framing=knees["framing"].mask(
+            knees["is_crop"] & knees["framing"].isin(["one_knee"]), "crop"
+        ),
         date=knees["study_date"],
         files=knees["paths"].map(len),
         problem=knees["fault"],

@@ -150,7 +150,7 @@ def _grids(path: Path) -> list[list[list[str]]]:
     try:
         if path.suffix.lower() in WORKBOOK_SUFFIXES:
             book = CalamineWorkbook.from_path(path)
-            sheets = map(book.get_sheet_by_name, book.sheet_names)
+            sheets = [book.get_sheet_by_name(n, load_merged_cells=False) for n in book.sheet_names]
             grids: list = [sheet.to_python(skip_empty_area=False) for sheet in sheets]
         else:
             # Escapes keep two identifiers apart even when the file is not UTF-8.

@@ -69,7 +69,7 @@ def _last_contact(outcomes: pd.DataFrame, findings: Findings) -> pd.Series:
     needed = [name for name in OUTCOMES if "_days_" in name or "_before_baseline_" in name]
     if lacking := [name for name in needed if name in findings.unmapped]:
         findings.notes.append(f"Follow-up is left empty until {', '.join(lacking)} is mapped.")
-        visits = visits.iloc[:0]
+        visits[:] = None
     return visits.map(VISIT_MONTHS).astype("Float64")
 
 

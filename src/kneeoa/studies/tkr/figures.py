@@ -27,10 +27,8 @@ def _estimate(row: dict, name: str) -> Estimate:
 
 def roc(knees: pd.DataFrame, table: pd.DataFrame, which: str) -> Figure:
     curves = {
-        f"{LABELS[row['model']]}: {row['auc']:.2f} ({row['auc_low']:.2f}-{row['auc_high']:.2f})": _curve(
-            knees, row["model"]
-        )
-        for row in table.to_dict("records")
+        f"{LABELS[model]}: {auc:.2f} ({low:.2f}-{high:.2f})": _curve(knees, model)
+        for model, auc, low, high in table[["model", "auc", "auc_low", "auc_high"]].to_numpy()
     }
     return classification.roc_curves(curves, f"Knee replacement: {table['knees'].max():,} {which}")
 

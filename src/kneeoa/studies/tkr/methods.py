@@ -60,7 +60,7 @@ def methods(used: dict[str, Any], scored: Scored, external: Scored) -> list[str]
         )
     cut = evaluate["threshold"]
     text.append(
-        f"Intervals are 95% percentile intervals of {evaluate['bootstrap_draws']:,} bootstrap draws "
+        f"Intervals are 95% percentiles of {evaluate['bootstrap_draws']:,} bootstrap draws "
         f"of {evaluate['bootstrap_unit']}s. AUCs were compared by DeLong's test with Holm's "
         "correction. A network's threshold was "
         f"{'the Youden point of its validation knees' if cut == 'youden' else cut}. Odds ratios "

@@ -1,0 +1,86 @@
+"""dvc.yaml and the presets against what the code really imports and reads."""
+
+import ast
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+from support.repository import PROJECT, Repository, copy
+
+from kneeoa.api.choices import use_snapshots
+from kneeoa.imaging.crops import CropSettings
+from kneeoa.learning.settings import Backbone, Training
+from kneeoa.runtime.files import hash_path
+from kneeoa.runtime.params import lookup, read_yaml
+from kneeoa.runtime.stage import load_stage
+from kneeoa.studies.tkr import settings
+from kneeoa.studies.tkr.methods import PUBLISHED
+
+STAGES = read_yaml(PROJECT / "dvc.yaml")["stages"]
+
+
+@pytest.mark.parametrize("name", STAGES)
+def test_a_stage_needs_all_that_it_declares_and_nothing_else(finished, tmp_path, monkeypatch, name):
+    """It runs in a folder that holds only its declared code, data and parameters."""
+    monkeypatch.chdir(finished.root)
+    stage, bare = load_stage(name), Repository(tmp_path / "bare")
+    for path in [*stage.deps, Path("dvc.yaml")]:
+        if not (bare.root / path).exists():
+            copy(path, bare.root / path)
+    for path in Path("src").rglob("__init__.py"):
+        if (bare.root / path).parent.exists():
+            shutil.copy(path, bare.root / path)
+    params = {}
+    for key, value in stage.declared_params.items():
+        *sections, leaf = key.split(".")
+        branch = params
+        for section in sections:
+            branch = branch.setdefault(section, {})
+        branch[leaf] = value
+    YAML().dump(params, bare.root / "params.yaml")
+    if name == "tkr_prepare":  # images lie outside DVC, where local.toml says
+        roots = (f'{n} = "{finished.root}/data/downloads/{n}"' for n in ("phantom", "phantom-most"))
+        (bare.root / "local.toml").write_text("\n".join(["[image_roots]", *roots]))
+
+    bare.run("python", PROJECT / "tests/support/spy.py", name)
+
+    used = bare.json("used.json")
+    code = {path for path in stage.deps if path.parts[0] == "src"}
+    assert set(used["value"]) == set(stage.declared_params)
+    assert set(map(Path, used["input"])) == set(stage.deps) - code
+    assert all(any(Path(file).is_relative_to(path) for file in used["code"]) for path in code)
+    assert [hash_path(bare.root / path) for path in stage.outs] == list(map(hash_path, stage.outs))
+
+
+def test_package_files_hold_no_code_that_a_stage_could_miss():
+    for path in (PROJECT / "src").rglob("__init__.py"):
+        assert len(ast.parse(path.read_text()).body) == 1, path
+
+
+def test_the_lock_pins_every_package_and_holds_no_address():
+    lines = (PROJECT / "constraints.txt").read_text().splitlines()
+    assert all(re.fullmatch(r"#.*|[\w.-]+==[\w.]+", line) for line in lines)
+
+
+@pytest.mark.parametrize("preset", ["public", "full", "published"])
+def test_a_preset_is_valid_and_can_be_undone(fresh, monkeypatch, preset):
+    monkeypatch.chdir(fresh.root)
+    shutil.copy(PROJECT / "params.yaml", "params.yaml")
+    use_snapshots("phantom", preset=preset)
+    tkr = read_yaml(Path("params.yaml"))["tkr"]
+    models = {
+        "cohort": settings.CohortSettings, "prepare": CropSettings, "input": settings.InputSettings,
+        "backbone": Backbone, "variants": settings.Variants, "train": Training,
+        "pretrain": Training, "finetune": Training, "evaluate": settings.EvaluationSettings,
+    }  # fmt: skip
+    for section, values in tkr.items():
+        models[section].model_validate(values)
+    is_published = all(
+        lookup(tkr, f"{s}.{k}") == v for s in PUBLISHED for k, v in PUBLISHED[s].items()
+    )
+    assert is_published == (preset == "published")
+    use_snapshots("phantom")
+    assert read_yaml(Path("params.yaml")) == read_yaml(PROJECT / "params.yaml")
+    assert "# matched or released" in Path("params.yaml").read_text()
