@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 
-.PHONY: install repro test test-slow benchmark results lock
+.PHONY: install repro test test-slow benchmark results weights lock
 
 install: $(VENV)/installed
 
@@ -32,9 +32,15 @@ TO ?= docs/results/public
 results: install
 	$(VENV)/bin/dvc status --quiet || { echo "The run is not up to date. Run dvc repro."; exit 1; }
 	mkdir -p $(TO)
-	cp -R reports/metrics reports/tables params.yaml $(TO)
+	cp -R reports/metrics reports/results reports/tables params.yaml $(TO)
 	cp dvc.lock $(TO)/dvc-lock.yaml
 	find $(TO) -name status.json -delete
+
+# Ship a public run's finder and landmark network: make weights PACKAGE=../main/src/kneeoa
+PACKAGE ?= src/kneeoa
+weights: install
+	$(VENV)/bin/python -c "from pathlib import Path; from kneeoa.networks.stored import ship; \
+		ship(Path('models'), Path('$(PACKAGE)/networks/weights'))"
 
 # Pin what is installed now.
 lock:

@@ -34,6 +34,106 @@ stages:
       - data/tables
       - data/tables.provenance.json
 
+  landmarks:
+    desc: Train the landmark network on the snapshot's annotations, or take ready weights.
+    cmd: PYTHONPATH=src python -m kneeoa stage landmarks
+    meta: {module: kneeoa.networks.train_landmarks}
+    params: [base, snapshots.primary, splits, landmarks]
+    deps:
+      - data/snapshots/${snapshots.primary}
+      - data/tables
+      - weights
+      - src/kneeoa/networks/train_landmarks.py
+      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/stored.py
+      - src/kneeoa/networks/weights
+      - src/kneeoa/result.py
+      - src/kneeoa/plots/contours.py
+      - src/kneeoa/plots/style.py
+      - src/kneeoa/learning
+      - src/kneeoa/cohorts
+      - src/kneeoa/stats/bootstrap.py
+      - src/kneeoa/imaging
+      - src/kneeoa/sources/locate.py
+      - src/kneeoa/sources/snapshot.py
+      - src/kneeoa/imagefiles
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - models/landmarks
+      - models/landmarks.provenance.json
+      - reports/figures/landmarks
+      - reports/tables/landmarks: {cache: false}
+      - reports/results/landmarks/result.json: {cache: false}
+      - reports/metrics/landmarks.provenance.json: {cache: false}
+    metrics:
+      - reports/metrics/landmarks.json: {cache: false}
+
+  finder:
+    desc: Train the knee finder on composed scenes, or take ready weights.
+    cmd: PYTHONPATH=src python -m kneeoa stage finder
+    meta: {module: kneeoa.networks.train_finder}
+    params: [base, snapshots.primary, splits, finder]
+    deps:
+      - data/snapshots/${snapshots.primary}
+      - data/tables
+      - models/landmarks
+      - weights
+      - src/kneeoa/networks/train_finder.py
+      - src/kneeoa/networks/finder.py
+      - src/kneeoa/networks/scenes.py
+      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/stored.py
+      - src/kneeoa/networks/weights
+      - src/kneeoa/result.py
+      - src/kneeoa/plots/style.py
+      - src/kneeoa/learning
+      - src/kneeoa/cohorts
+      - src/kneeoa/imaging
+      - src/kneeoa/sources/locate.py
+      - src/kneeoa/sources/snapshot.py
+      - src/kneeoa/imagefiles
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - models/finder
+      - models/finder.provenance.json
+      - reports/figures/finder
+      - reports/tables/finder: {cache: false}
+      - reports/results/finder/result.json: {cache: false}
+      - reports/metrics/finder.provenance.json: {cache: false}
+    metrics:
+      - reports/metrics/finder.json: {cache: false}
+
+  locate:
+    desc: Find each baseline knee that came without a box or a crop.
+    cmd: PYTHONPATH=src python -m kneeoa stage locate
+    meta: {module: kneeoa.networks.locate}
+    params: [snapshots.primary, snapshots.external]
+    deps:
+      - data/snapshots/${snapshots.primary}
+      - data/snapshots/${snapshots.external}
+      - data/tables
+      - models/finder
+      - src/kneeoa/networks/locate.py
+      - src/kneeoa/networks/finder.py
+      - src/kneeoa/networks/scenes.py
+      - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/stored.py
+      - src/kneeoa/learning
+      - src/kneeoa/cohorts/baseline.py
+      - src/kneeoa/imaging
+      - src/kneeoa/sources/locate.py
+      - src/kneeoa/sources/snapshot.py
+      - src/kneeoa/imagefiles
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - data/located
+      - data/located.provenance.json
+
   tkr_cohort:
     desc: Match cases to controls, split by pair, and check the cohort.
     cmd: PYTHONPATH=src python -m kneeoa stage tkr_cohort
@@ -60,7 +160,7 @@ stages:
     deps:
       - data/snapshots/${snapshots.primary}
       - data/snapshots/${snapshots.external}
-      - data/tables
+      - data/located
       - data/cohorts/tkr
       - src/kneeoa/studies/tkr/prepare.py
       - src/kneeoa/imaging
@@ -126,8 +226,11 @@ stages:
       - src/kneeoa/studies/tkr/performance.py
       - src/kneeoa/studies/tkr/scores.py
       - src/kneeoa/studies/tkr/settings.py
-      - src/kneeoa/studies/result.py
-      - src/kneeoa/plots
+      - src/kneeoa/result.py
+      - src/kneeoa/plots/classification.py
+      - src/kneeoa/plots/flow.py
+      - src/kneeoa/plots/style.py
+      - src/kneeoa/plots/zombie.py
       - src/kneeoa/cohorts/definitions.py
       - src/kneeoa/stats
       - src/kneeoa/tables
@@ -135,6 +238,110 @@ stages:
     outs:
       - reports/figures/tkr
       - reports/tables/tkr: {cache: false}
+      - reports/results/tkr/result.json: {cache: false}
       - reports/metrics/tkr.provenance.json: {cache: false}
     metrics:
       - reports/metrics/tkr.json: {cache: false}
+
+  shape_cohort:
+    desc: Choose the graded knees, split them by person, and check the cohort.
+    cmd: PYTHONPATH=src python -m kneeoa stage shape_cohort
+    meta: {module: kneeoa.studies.shape.cohort}
+    params: [base, studies.shape, splits]
+    deps:
+      - data/tables
+      - src/kneeoa/studies/shape/cohort.py
+      - src/kneeoa/cohorts
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - data/cohorts/shape
+      - data/cohorts/shape.provenance.json
+
+  shape_prepare:
+    desc: Find each knee's contours, level it, and cut its patches.
+    cmd: PYTHONPATH=src python -m kneeoa stage shape_prepare
+    meta: {module: kneeoa.studies.shape.prepare}
+    params: [snapshots.primary, snapshots.external, shape.prepare]
+    deps:
+      - data/snapshots/${snapshots.primary}
+      - data/snapshots/${snapshots.external}
+      - data/tables
+      - data/located
+      - data/cohorts/shape
+      - models/landmarks
+      - src/kneeoa/studies/shape/prepare.py
+      - src/kneeoa/studies/shape/patches.py
+      - src/kneeoa/studies/shape/settings.py
+      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/stored.py
+      - src/kneeoa/learning
+      - src/kneeoa/imaging
+      - src/kneeoa/sources/locate.py
+      - src/kneeoa/sources/snapshot.py
+      - src/kneeoa/imagefiles
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - data/prepared/shape
+      - data/prepared/shape.provenance.json
+
+  shape_train:
+    desc: Fit the networks and the classical baselines, and score each test set once.
+    cmd: PYTHONPATH=src python -m kneeoa stage shape_train
+    meta: {module: kneeoa.studies.shape.train}
+    params: [base, shape.networks, shape.train, shape.train_joint]
+    deps:
+      - data/prepared/shape
+      - src/kneeoa/studies/shape/train.py
+      - src/kneeoa/studies/shape/networks.py
+      - src/kneeoa/studies/shape/baselines.py
+      - src/kneeoa/studies/shape/patches.py
+      - src/kneeoa/studies/shape/settings.py
+      - src/kneeoa/learning
+      - src/kneeoa/cohorts/development.py
+      - src/kneeoa/cohorts/splits.py
+      - src/kneeoa/stats/discrimination.py
+      - src/kneeoa/imaging
+      - src/kneeoa/sources/locate.py
+      - src/kneeoa/sources/snapshot.py
+      - src/kneeoa/imagefiles
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - models/shape
+      - models/shape.provenance.json
+      - data/predictions/shape
+
+  shape_evaluate:
+    desc: Make the tables and figures.
+    cmd: PYTHONPATH=src python -m kneeoa stage shape_evaluate
+    meta: {module: kneeoa.studies.shape.evaluate}
+    params: [base, shape.evaluate]
+    deps:
+      - data/cohorts/shape
+      - data/prepared/shape
+      - data/predictions/shape
+      - src/kneeoa/studies/shape/evaluate.py
+      - src/kneeoa/studies/shape/figures.py
+      - src/kneeoa/studies/shape/methods.py
+      - src/kneeoa/studies/shape/patches.py
+      - src/kneeoa/studies/shape/settings.py
+      - src/kneeoa/result.py
+      - src/kneeoa/plots
+      - src/kneeoa/learning/settings.py
+      - src/kneeoa/stats
+      - src/kneeoa/imaging
+      - src/kneeoa/sources/locate.py
+      - src/kneeoa/sources/snapshot.py
+      - src/kneeoa/imagefiles
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - reports/figures/shape
+      - reports/tables/shape: {cache: false}
+      - reports/results/shape/result.json: {cache: false}
+      - reports/metrics/shape.provenance.json: {cache: false}
+    metrics:
+      - reports/metrics/shape.json: {cache: false}

@@ -1,4 +1,4 @@
-# `kneeoa use` writes snapshots and a preset here. docs/tkr.md explains every key of `tkr`.
+# `kneeoa use` writes snapshots and a preset here. Each section's page under docs/ explains it.
 base:
   seed: 1234
 
@@ -9,6 +9,7 @@ snapshots:
 
 studies:
   tkr: true
+  shape: true
 
 phantom:
   seed: 1
@@ -20,6 +21,41 @@ tables:
   xray_projects: [15, 37]
   moaks_projects: [22, 65, 30, 61, 63]
   other_projects: last  # last or drop
+
+splits:
+  tuning_share: 0.1
+  test_share: 0.2
+
+landmarks:
+  weights: train  # shipped, train, or a file under weights/
+  max_knees: 400
+  poor_fit_share: 0.1
+  windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
+  design:
+    backbone: {name: resnet18, stages: 1, imagenet: false}
+    columns: 64
+    rows: 40
+  train:
+    epochs: 10
+    batch_size: 16
+    learning_rate: 0.005
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+
+finder:
+  weights: shipped
+  max_knees: 2500
+  windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
+  train:
+    epochs: 40
+    batch_size: 32
+    learning_rate: 0.004
+    weight_decay: 0.02
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
 
 tkr:
   cohort:
@@ -55,13 +91,15 @@ tkr:
     batch_size: 16
     learning_rate: 0.01
     weight_decay: 0.01
-    schedule: cosine  # cosine or constant
+    optimiser: adamw
+    schedule: cosine  # cosine, constant or step
     keep_epoch: best_loss  # best_loss, best_accuracy or last
   pretrain:
     epochs: 6
     batch_size: 32
     learning_rate: 0.01
     weight_decay: 0.01
+    optimiser: adamw
     schedule: cosine
     keep_epoch: best_loss
   finetune:
@@ -69,6 +107,7 @@ tkr:
     batch_size: 16
     learning_rate: 0.0002
     weight_decay: 0.01
+    optimiser: adamw
     schedule: cosine
     keep_epoch: best_loss
   evaluate:
@@ -77,3 +116,37 @@ tkr:
     threshold: youden  # youden, or a probability
     zombie_lr_positive: 5.0
     zombie_lr_negative: 0.2
+
+shape:
+  prepare:
+    landmarks: network  # network or supplied
+    distances: mm  # mm or tibial_width
+    min_confidence: 0.0
+    windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
+    joint_columns: 64
+    joint_rows: 32
+  networks:
+    backbone: {name: resnet18, stages: 2, imagenet: false}
+    standardise_patches: true
+    scale_test_patches: crop  # crop or resize
+    choose_epoch_on: held_out  # held_out or external
+    margins: true
+    whole_joint: true
+  train:
+    epochs: 3
+    batch_size: 32
+    learning_rate: 0.002
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: best_loss
+  train_joint:
+    epochs: 4
+    batch_size: 32
+    learning_rate: 0.005
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: best_loss
+  evaluate:
+    bootstrap_draws: 2000

@@ -16,6 +16,7 @@ tkr:
     batch_size: 16
     learning_rate: 0.01
     weight_decay: 0.01
+    optimiser: adamw
     schedule: cosine
     keep_epoch: best_loss
   pretrain:
@@ -23,6 +24,7 @@ tkr:
     batch_size: 32
     learning_rate: 0.01
     weight_decay: 0.01
+    optimiser: adamw
     schedule: cosine
     keep_epoch: best_loss
   finetune:
@@ -30,6 +32,76 @@ tkr:
     batch_size: 16
     learning_rate: 0.0002
     weight_decay: 0.01
+    optimiser: adamw
     schedule: cosine
     keep_epoch: best_loss
   evaluate: {bootstrap_draws: 2000, bootstrap_unit: pair, threshold: youden}
+
+splits:
+  tuning_share: 0.1
+  test_share: 0.2
+
+landmarks:
+  weights: train
+  max_knees: 400
+  poor_fit_share: 0.1
+  windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
+  design:
+    backbone: {name: resnet18, stages: 1, imagenet: false}
+    columns: 64
+    rows: 40
+  train:
+    epochs: 10
+    batch_size: 16
+    learning_rate: 0.005
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+
+finder:
+  weights: shipped
+  max_knees: 2500
+  windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
+  train:
+    epochs: 40
+    batch_size: 32
+    learning_rate: 0.004
+    weight_decay: 0.02
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+
+shape:
+  prepare:
+    landmarks: network
+    distances: mm
+    min_confidence: 0.0
+    windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
+    joint_columns: 64
+    joint_rows: 32
+  networks:
+    backbone: {name: resnet18, stages: 2, imagenet: false}
+    standardise_patches: true
+    scale_test_patches: crop
+    choose_epoch_on: held_out
+    margins: true
+    whole_joint: true
+  train:
+    epochs: 3
+    batch_size: 32
+    learning_rate: 0.002
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: best_loss
+  train_joint:
+    epochs: 4
+    batch_size: 32
+    learning_rate: 0.005
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: best_loss
+  evaluate:
+    bootstrap_draws: 2000

@@ -16,6 +16,7 @@ tkr:
     batch_size: 8
     learning_rate: 0.0001
     weight_decay: 0.0
+    optimiser: adamw
     schedule: constant
     keep_epoch: best_accuracy
   pretrain:
@@ -23,6 +24,7 @@ tkr:
     batch_size: 16
     learning_rate: 0.0003
     weight_decay: 0.01
+    optimiser: adamw
     schedule: cosine
     keep_epoch: best_loss
   finetune:
@@ -30,6 +32,76 @@ tkr:
     batch_size: 8
     learning_rate: 0.00002
     weight_decay: 0.01
+    optimiser: adamw
     schedule: cosine
     keep_epoch: best_loss
   evaluate: {bootstrap_draws: 5000, bootstrap_unit: knee, threshold: 0.38}
+
+splits:
+  tuning_share: 0.1
+  test_share: 0.0
+
+landmarks:
+  weights: shipped
+  max_knees: 20000
+  poor_fit_share: 0.1
+  windows: {width_mm: 120.0, size: 288, max_excluded_share: 0.05}
+  design:
+    backbone: {name: resnet18.tv_in1k, stages: 2, imagenet: true}
+    columns: 160
+    rows: 96
+  train:
+    epochs: 50
+    batch_size: 16
+    learning_rate: 0.002
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+
+finder:
+  weights: shipped
+  max_knees: 2500
+  windows: {width_mm: 120.0, size: 288, max_excluded_share: 0.05}
+  train:
+    epochs: 40
+    batch_size: 32
+    learning_rate: 0.004
+    weight_decay: 0.02
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+
+shape:
+  prepare:
+    landmarks: network
+    distances: mm
+    min_confidence: 0.0
+    windows: {width_mm: 120.0, size: 600, max_excluded_share: 0.05}
+    joint_columns: 448
+    joint_rows: 224
+  networks:
+    backbone: {name: resnet34.tv_in1k, stages: 4, imagenet: true}
+    standardise_patches: false
+    scale_test_patches: resize
+    choose_epoch_on: external
+    margins: false
+    whole_joint: true
+  train:
+    epochs: 100
+    batch_size: 64
+    learning_rate: 0.01
+    weight_decay: 0.0
+    optimiser: sgd
+    schedule: step
+    keep_epoch: best_loss
+  train_joint:
+    epochs: 20
+    batch_size: 32
+    learning_rate: 0.0003
+    weight_decay: 0.05
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: best_loss
+  evaluate:
+    bootstrap_draws: 5000

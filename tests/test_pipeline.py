@@ -18,7 +18,7 @@ from support.repository import stages_run
 from kneeoa.runtime.files import hash_path
 
 METRICS = "reports/metrics/tkr.json"
-RESULT = "reports/tables/tkr/result.json"
+RESULT = "reports/results/tkr/result.json"
 
 
 def test_the_networks_learn_what_was_planted(finished):
@@ -111,8 +111,8 @@ def test_a_study_that_is_switched_off_says_so_and_leaves_no_old_result(repositor
     repository.set({"studies.tkr": False})
     repository.run("dvc", "repro")
     assert repository.json(METRICS)["status"] == repository.json(RESULT)["status"] == "not run"
-    assert not list((repository.root / "models").rglob("*.safetensors"))
-    assert not list((repository.root / "reports").rglob("*.csv"))
+    assert not list(repository.root.glob("models/tkr*/*.safetensors"))
+    assert not list(repository.root.glob("reports/*/tkr/*.csv"))
 
 
 def test_shuffled_outcomes_give_an_auc_near_a_half(repository):
@@ -168,6 +168,7 @@ def test_the_public_set_reproduces_the_released_cohorts_kl_aucs(fresh, real_data
     )
     assert "Preset: public" in fresh.kneeoa("use", "public")
     fresh.set({f"tkr.variants.{name}": False for name in ("dl_tl_mt", "dl_tl", "dl", "dl_kl_mt")})
+    fresh.set({"landmarks.weights": "shipped", "finder.weights": "shipped"})
     fresh.run("dvc", "repro", "tkr_evaluate")
     metrics = fresh.json(METRICS)
     assert (metrics["data"], metrics["cohort"]["pairs"]) == ("real", 364)

@@ -10,15 +10,26 @@ from ruamel.yaml import YAML
 from support.repository import PROJECT, Repository, copy
 
 from kneeoa.api.choices import use_snapshots
+from kneeoa.cohorts.development import SplitSettings
 from kneeoa.imaging.crops import CropSettings
 from kneeoa.learning.settings import Backbone, Training
+from kneeoa.networks.train_finder import FinderSettings
+from kneeoa.networks.train_landmarks import LandmarkSettings
+from kneeoa.result import changed_settings
 from kneeoa.runtime.files import hash_path
 from kneeoa.runtime.params import lookup, read_yaml
 from kneeoa.runtime.stage import load_stage
+from kneeoa.studies.shape.methods import PUBLISHED as SHAPE_PUBLISHED
+from kneeoa.studies.shape.settings import NetworkSettings, PrepareSettings
 from kneeoa.studies.tkr import settings
 from kneeoa.studies.tkr.methods import PUBLISHED
 
 STAGES = read_yaml(PROJECT / "dvc.yaml")["stages"]
+OTHER_SECTIONS = {
+    "splits": SplitSettings, "landmarks": LandmarkSettings, "finder": FinderSettings,
+    "shape.prepare": PrepareSettings, "shape.networks": NetworkSettings, "shape.train": Training,
+    "shape.train_joint": Training,
+}  # fmt: skip
 
 
 @pytest.mark.parametrize("name", STAGES)
@@ -40,7 +51,9 @@ def test_a_stage_needs_all_that_it_declares_and_nothing_else(finished, tmp_path,
             branch = branch.setdefault(section, {})
         branch[leaf] = value
     YAML().dump(params, bare.root / "params.yaml")
-    if name == "tkr_prepare":  # images lie outside DVC, where local.toml says
+    if (
+        Path("data/snapshots/phantom") in stage.deps
+    ):  # images lie outside DVC, where local.toml says
         roots = (f'{n} = "{finished.root}/data/downloads/{n}"' for n in ("phantom", "phantom-most"))
         (bare.root / "local.toml").write_text("\n".join(["[image_roots]", *roots]))
 
@@ -50,7 +63,8 @@ def test_a_stage_needs_all_that_it_declares_and_nothing_else(finished, tmp_path,
     code = {path for path in stage.deps if path.parts[0] == "src"}
     assert set(used["value"]) == set(stage.declared_params)
     assert set(map(Path, used["input"])) == set(stage.deps) - code
-    assert all(any(Path(file).is_relative_to(path) for file in used["code"]) for path in code)
+    imported = [*map(Path, used["code"]), Path("src/kneeoa/networks/weights")]
+    assert [path for path in code if not any(f.is_relative_to(path) for f in imported)] == []
     assert [hash_path(bare.root / path) for path in stage.outs] == list(map(hash_path, stage.outs))
 
 
@@ -77,6 +91,12 @@ def test_a_preset_is_valid_and_can_be_undone(fresh, monkeypatch, preset):
     }  # fmt: skip
     for section, values in tkr.items():
         models[section].model_validate(values)
+    params = read_yaml(Path("params.yaml"))
+    for key, model in OTHER_SECTIONS.items():
+        model.model_validate(lookup(params, key))
+    assert (changed_settings("shape", params["shape"], SHAPE_PUBLISHED) == []) == (
+        preset == "published"
+    )
     is_published = all(
         lookup(tkr, f"{s}.{k}") == v for s in PUBLISHED for k, v in PUBLISHED[s].items()
     )

@@ -25,7 +25,7 @@ def test_a_crop_equals_the_published_recipe(centre):
     padded = np.pad((resampled - resampled.mean()) / np.sqrt(10 + resampled.var()), 128)
     x, y = round(centre[0] * 900), round(centre[1] * 600)
     found = cut_knee(film, (0.15, 0.15), centre, settings(width_mm=51.2, size=256))
-    assert np.abs(found - padded[y : y + 256, x : x + 256]).mean() < 0.01
+    assert np.abs(found.pixels - padded[y : y + 256, x : x + 256]).mean() < 0.01
 
 
 def test_every_unusable_film_is_counted_with_its_reason():
@@ -43,13 +43,13 @@ def test_every_unusable_film_is_counted_with_its_reason():
     snapshot = capture(Download(DOWNLOAD), Path("oai"), Path("cache"), Path("cache")).snapshot
     images = ingest(snapshot, TableSettings(), Path("out"), Path("failed"))[0]["images"]
     knees = images[images["side"] == "left"]
-    prepare_knees(knees, snapshot, settings(), Path("crops.npy"))
+    prepare_knees(knees, snapshot, settings(), Path("crops.npy"), "tkr")
     films[4].write_bytes(films[4].read_bytes()[:-2] + b"\x01\x01")
     films[5].write_bytes(films[5].read_bytes()[:-200])
     films[6].unlink()
     films[6].parent.rmdir()
 
-    prepared = prepare_knees(knees, snapshot, settings(), Path("crops.npy"))
+    prepared = prepare_knees(knees, snapshot, settings(), Path("crops.npy"), "tkr")
 
     assert prepared["exclusion"].fillna("").tolist() == [
         "", "no pixel spacing", "no knee box", "changed since the snapshot",
@@ -57,8 +57,10 @@ def test_every_unusable_film_is_counted_with_its_reason():
         "same pixels as another knee's image", "same pixels as another knee's image",
     ]  # fmt: skip
     assert np.load("crops.npy")[[0, 6]].std(axis=(1, 2)).min() > 0.5
-    with pytest.raises(InputError, match=r"at most 50% .* found 7 of 9 .*data/exclusions/oai\.csv"):
-        prepare_knees(knees, snapshot, settings(0.5), Path("crops.npy"))
+    with pytest.raises(
+        InputError, match=r"at most 50% .* found 7 of 9 .*data/exclusions/tkr-oai\.csv"
+    ):
+        prepare_knees(knees, snapshot, settings(0.5), Path("crops.npy"), "tkr")
     DOWNLOAD.rename("unmounted")
     with pytest.raises(InputError, match=r"Mount them.*local\.toml"):
-        prepare_knees(knees, snapshot, settings(), Path("crops.npy"))
+        prepare_knees(knees, snapshot, settings(), Path("crops.npy"), "tkr")

@@ -34,7 +34,7 @@ def job(validation_sign=1, **changes):
     y[129:] *= validation_sign
     settings = {
         "epochs": 6, "batch_size": 16, "learning_rate": 0.02, "weight_decay": 0.01,
-        "schedule": "cosine", "keep_epoch": "best_loss",
+        "optimiser": "adamw", "schedule": "cosine", "keep_epoch": "best_loss",
     } | changes  # fmt: skip
     parts = (Examples({"x": x, "y": y}, rows) for rows in np.split(np.arange(162), [129]))
     return Job("line", Line, *parts, Training(**settings))
@@ -103,10 +103,12 @@ def test_the_best_device_is_chosen_and_a_gpu_gets_mixed_precision(monkeypatch):
 
 def test_a_saved_network_comes_back_whole():
     network = Line()
-    save_network(network, Path("line.safetensors"), {"simulated": True})
-    weights, description = load_weights(Path("line.safetensors"))
+    save_network(network, Path("line.safetensors"), "line", {"simulated": True})
+    weights, description = load_weights(Path("line.safetensors"), "line")
     torch.testing.assert_close(weights, dict(network.state_dict()))
-    assert description == {"format_version": 1, "simulated": True}
+    assert description == {"format_version": 1, "kind": "line", "simulated": True}
+    with pytest.raises(InputError, match="Expected a finder"):
+        load_weights(Path("line.safetensors"), "finder")
 
 
 def test_grad_cam_lights_only_the_place_that_raises_the_score():

@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 from support.handmade import dicom, ingest, nda, noise, oai_series, rows, write
 
+from kneeoa.cohorts.baseline import baseline_knees
 from kneeoa.cohorts.definitions import oarsi_rule
 from kneeoa.imagefiles.faults import BadImage
 from kneeoa.imagefiles.radiographs import read_radiograph
 from kneeoa.imaging.crops import CropSettings, cut_knee
 from kneeoa.runtime.errors import InputError
 from kneeoa.sources.settings import TableSettings
-from kneeoa.studies.tkr.eligibility import baseline_knees, matched_pairs
+from kneeoa.studies.tkr.eligibility import matched_pairs
 from kneeoa.studies.tkr.settings import CohortSettings
 
 OUTCOMES = (
@@ -310,7 +311,7 @@ def test_21_spacing_is_read_from_each_film_and_never_assumed():
         ),
         read_radiograph(oai_series("9000003", "09990003")),
     ]
-    crops = [cut_knee(film.pixels, film.spacing_mm, (0.5, 0.5), CROP) for film in films[:2]]
+    crops = [cut_knee(film.pixels, film.spacing_mm, (0.5, 0.5), CROP).pixels for film in films[:2]]
     np.testing.assert_allclose(*crops, atol=0.03)
     with pytest.raises(BadImage, match="no pixel spacing"):
         cut_knee(films[2].pixels, films[2].spacing_mm, (0.5, 0.5), CROP)

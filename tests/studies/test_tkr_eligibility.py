@@ -1,7 +1,8 @@
 import pandas as pd
 from support.handmade import rows
 
-from kneeoa.studies.tkr.eligibility import baseline_knees, external_knees, matched_pairs
+from kneeoa.cohorts.baseline import baseline_knees
+from kneeoa.studies.tkr.eligibility import external_knees, matched_pairs
 from kneeoa.studies.tkr.settings import CohortSettings
 from kneeoa.tables.schema import CANONICAL, SIDES
 

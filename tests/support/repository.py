@@ -11,8 +11,8 @@ from ruamel.yaml import YAML
 
 PROJECT = Path(__file__).parents[2]
 COPIED = [
-    "src", "presets", "dvc.yaml", "params.yaml", ".gitignore", ".dvcignore", ".dvc/config",
-    ".dvc/.gitignore", "data/snapshots/none",
+    "src", "presets", "weights", "dvc.yaml", "params.yaml", ".gitignore", ".dvcignore",
+    ".dvc/config", ".dvc/.gitignore", "data/snapshots/none",
 ]  # fmt: skip
 SMALL = {
     "phantom.oai_people": 240,
@@ -25,6 +25,11 @@ SMALL = {
     "tkr.pretrain.batch_size": 16,
     "tkr.finetune.epochs": 1,
     "tkr.evaluate.bootstrap_draws": 200,
+    "landmarks.max_knees": 200,
+    "shape.train.epochs": 2,
+    "shape.train_joint.epochs": 1,
+    "shape.networks.margins": False,
+    "shape.evaluate.bootstrap_draws": 200,
 }
 
 

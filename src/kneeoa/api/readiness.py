@@ -12,10 +12,6 @@ SOURCES = {
         "OAI's screening image package, not the baseline one", f"the V0 films {BIOBANK}",
         "frontal knee films with a person and side in the sheet",
     ),
-    "knee positions": (
-        "a list of knee boxes, with --annotations", "a list of knee boxes, with --annotations",
-        "`centre_x` and `centre_y` in the sheet, or ready crops",
-    ),
     "KL grades": ("kXR_SQ_BU00", f"mostv01235xray {BIOBANK}", "`kl` in the sheet"),
     "sex, age and BMI": (
         "Enrollees and AllClinical00", f"mostv0enroll {BIOBANK}",
@@ -32,7 +28,7 @@ SOURCES = {
     "IW-TSE series": ("SAG_IW_TSE, baseline package", "OAI only", "series with `view` iw_tse"),
 }  # fmt: skip
 KINDS = ("oai", "most", "collection")
-FILMS = ["baseline knee radiographs", "knee positions", "KL grades"]
+FILMS = ["baseline knee radiographs", "KL grades"]
 MATCHING = ["sex, age and BMI", "replacements and follow-up"]
 NEEDS = {
     "tkr": FILMS + MATCHING,
@@ -57,7 +53,6 @@ def assess(tables: Tables, kind: str) -> list[Readiness]:
     films = images[(images["view"] == "knee_frontal") & images["month"].isin([0])]
     has = {
         "baseline knee radiographs": len(films) > 0,
-        "knee positions": (films["centre_x"].notna() | films["framing"].isin(["crop"])).any(),
         "KL grades": tables["xray_readings"]["kl"].notna().any(),
         "sex, age and BMI": people["sex"].notna().any()
         and visits[["age_years", "bmi"]].notna().any().all(),

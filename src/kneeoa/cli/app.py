@@ -95,6 +95,32 @@ def use(
 
 
 @app.command()
+def find(
+    paths: Annotated[list[Path], typer.Argument(help="Radiographs, or folders of them.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write, one row per knee.")],
+    pictures: Annotated[
+        Path | None, typer.Option(help="A folder for a picture of each film.")
+    ] = None,
+) -> None:
+    """Find the knees on radiographs: side, implant, position and joint-space widths.
+
+    Example: kneeoa find films/ --out knees.csv --pictures checked/
+    """
+    if out.suffix.lower() != ".csv":
+        raise InputError(f"Expected --out to name a .csv file; found {out}.")
+    from kneeoa.api.knees import measure_files
+    from kneeoa.tables.sheets import write_csv
+
+    out.parent.mkdir(parents=True, exist_ok=True)
+    knees = measure_files(paths, pictures)
+    write_csv(knees, out)
+    counts = ", ".join(
+        f"{count:,} {status}" for status, count in knees["status"].value_counts().items()
+    )
+    print(f"Wrote {out}: {counts}.")
+
+
+@app.command()
 def stage(name: Annotated[str, typer.Argument(help="A stage of dvc.yaml.")]) -> None:
     """Run one pipeline stage. This is what dvc.yaml calls; use `dvc repro` yourself."""
     from kneeoa.runtime.stage import run_stage

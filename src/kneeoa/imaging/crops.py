@@ -1,6 +1,7 @@
 """A knee cut from a radiograph at a fixed physical size."""
 
 import math
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -8,11 +9,14 @@ from PIL import Image
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from kneeoa.imagefiles.faults import NO_SPACING, BadImage
+from kneeoa.imagefiles.radiographs import Radiograph
 from kneeoa.runtime.params import Settings
 
 CLIP_PERCENTILES = (5, 99)
 # Enough to estimate percentiles to a few parts in a thousand, at a fraction of the cost.
 SAMPLED_PIXELS = 250_000
+OVERVIEW_SIZE = 512
+USUAL_TIBIA_MM = 88  # on film, so with its magnification
 
 
 class CropSettings(Settings):
@@ -28,12 +32,18 @@ class CropSettings(Settings):
         return self
 
 
+@dataclass(frozen=True)
+class Crop:
+    pixels: np.ndarray
+    box: tuple[float, float, float, float]  # left, top, width and height, in the image's pixels
+
+
 def cut_knee(
     pixels: np.ndarray,
     spacing_mm: tuple[float, float] | None,
     centre: tuple[float, float] | None,
     settings: CropSettings,
-) -> np.ndarray:
+) -> Crop:
     """`width_mm` of a film about `centre` (x and y, as fractions), or a ready crop's full width.
 
     Intensities are clipped and standardised over the whole image; zeros pad past its edge.
@@ -58,7 +68,23 @@ def cut_knee(
     ) / spread
     box = (left - x, top - y, left - x + span_x, top - y + span_y)
     size = (settings.columns, settings.rows)
-    return np.asarray(Image.fromarray(window).resize(size, Image.Resampling.BILINEAR, box))
+    resized = Image.fromarray(window).resize(size, Image.Resampling.BILINEAR, box)
+    return Crop(np.asarray(resized), (left, top, span_x, span_y))
+
+
+def overview(pixels: np.ndarray, size: int = OVERVIEW_SIZE) -> np.ndarray:
+    """A whole film for the finder: small, and with grey levels from about 0 to 1."""
+    stride = max(1, max(pixels.shape) // (3 * size))
+    picture = Image.fromarray(pixels[::stride, ::stride].astype(np.float32))
+    picture.thumbnail((size, size), Image.Resampling.BILINEAR)
+    small = np.asarray(picture)
+    low, high = np.percentile(small, [0.5, 99.8]).tolist()
+    return (small.clip(low, high + (high - low) / 2) - low) / ((high - low) or 1)
+
+
+def overview_of(image: Radiograph, knees: object) -> np.ndarray:
+    """As work for `read_knees`. It is here so that workers need not import torch."""
+    return overview(image.pixels)
 
 
 def _intensity_scale(pixels: np.ndarray) -> tuple[float, float, float, float]:

@@ -5,18 +5,20 @@ from torch import Tensor
 
 
 def central_crop(images: Tensor, rows: int, columns: int) -> Tensor:
-    top, left = (images.shape[1] - rows) // 2, (images.shape[2] - columns) // 2
-    return images[:, top : top + rows, left : left + columns]
+    top, left = (images.shape[-2] - rows) // 2, (images.shape[-1] - columns) // 2
+    return images[..., top : top + rows, left : left + columns]
 
 
-def random_crop_and_flip(images: Tensor, rows: int, columns: int) -> Tensor:
-    count, height, width = images.shape
-    tops = torch.randint(height - rows + 1, (count,)).tolist()
-    lefts = torch.randint(width - columns + 1, (count,)).tolist()
+def random_crop(images: Tensor, rows: int, columns: int) -> Tensor:
+    tops = torch.randint(images.shape[-2] - rows + 1, (len(images),)).tolist()
+    lefts = torch.randint(images.shape[-1] - columns + 1, (len(images),)).tolist()
     corners = zip(images, tops, lefts, strict=True)
-    crops = torch.stack([image[y : y + rows, x : x + columns] for image, y, x in corners])
-    is_flipped = torch.rand(count, 1, 1).to(images.device) < 0.5
-    return torch.where(is_flipped, crops.flip(-1), crops)
+    return torch.stack([image[..., y : y + rows, x : x + columns] for image, y, x in corners])
+
+
+def random_flip(images: Tensor) -> Tensor:
+    is_flipped = torch.rand(len(images), 1, 1).to(images.device) < 0.5
+    return torch.where(is_flipped, images.flip(-1), images)
 
 
 def random_contrast(images: Tensor, strength: float) -> Tensor:

@@ -14,15 +14,15 @@ from kneeoa.runtime.files import atomic
 MODEL_FORMAT = 1
 
 
-def save_network(network: nn.Module, path: Path, description: dict[str, Any]) -> None:
+def save_network(network: nn.Module, path: Path, kind: str, description: dict[str, Any]) -> None:
     weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
     # One key, because safetensors writes several in no fixed order and the hash would vary.
-    header = {"kneeoa": json.dumps({"format_version": MODEL_FORMAT, **description})}
+    header = {"kneeoa": json.dumps({"format_version": MODEL_FORMAT, "kind": kind, **description})}
     with atomic(path) as partial:
         save_file(weights, partial, header)
 
 
-def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
+def load_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, Any]]:
     try:
         with safe_open(path, "pt") as file:
             description = json.loads((file.metadata() or {})["kneeoa"])
@@ -37,4 +37,6 @@ def load_weights(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
             f"{path} has model format {description['format_version']}, and this release reads up "
             f"to {MODEL_FORMAT}. Upgrade kneeoa."
         )
+    if description["kind"] != kind:
+        raise InputError(f"Expected a {kind} network in {path}, and found a {description['kind']}.")
     return weights, description

@@ -12,7 +12,8 @@ class Training(Settings):
     batch_size: int = Field(ge=2)  # batch norm needs two examples
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
-    schedule: Literal["constant", "cosine"]
+    optimiser: Literal["adamw", "sgd"]
+    schedule: Literal["constant", "cosine", "step"]
     keep_epoch: Literal["best_loss", "best_accuracy", "last"]
 
 

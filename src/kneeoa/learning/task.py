@@ -1,7 +1,7 @@
 """What the trainer needs from a network and its data."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -29,6 +29,7 @@ class Examples:
 
     arrays: Mapping[str, np.ndarray] = field(repr=False)
     rows: np.ndarray
+    compose: Callable[[Batch], Batch] | None = None  # for examples that are drawn anew each time
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -40,4 +41,5 @@ class Examples:
         """Every row once, in batches of nearly equal size, so that none is left with one row."""
         rows = self.rows[torch.randperm(len(self)).numpy()] if is_shuffled else self.rows
         for chosen in np.array_split(rows, self.batch_count(batch_size)):
-            yield {name: torch.from_numpy(array[chosen]) for name, array in self.arrays.items()}
+            batch = {name: torch.from_numpy(array[chosen]) for name, array in self.arrays.items()}
+            yield self.compose(batch) if self.compose else batch

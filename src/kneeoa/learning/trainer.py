@@ -23,6 +23,7 @@ from kneeoa.runtime.files import atomic
 from kneeoa.runtime.progress import console
 
 WARM_UP_SHARE = 0.05
+STEP_EPOCHS, STEP_FACTOR, STEP_FLOOR = 8, 0.4, 1e-5  # the joint-shape paper's schedule
 PREDICTION_BATCH = 16
 
 History = list[dict[str, float]]
@@ -124,8 +125,11 @@ class _Module(lightning.LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
-        self.optimiser = torch.optim.AdamW(
-            weights, weight_decay=self.job.settings.weight_decay, fused=self.device.type != "mps"
+        decay = self.job.settings.weight_decay
+        self.optimiser = (
+            torch.optim.AdamW(weights, weight_decay=decay, fused=self.device.type != "mps")
+            if self.job.settings.optimiser == "adamw"
+            else torch.optim.SGD(weights, momentum=0.9, nesterov=True, weight_decay=decay)
         )
         if "optimiser" in self.state:
             self.optimiser.load_state_dict(self.state["optimiser"])
@@ -166,6 +170,7 @@ class _Module(lightning.LightningModule):
     def _validate(self) -> dict[str, float]:
         self.network.eval()
         totals: dict[str, float] = defaultdict(float)
+        self._reseed("validation")  # composed examples are then the same in every epoch
         for batch in self.job.validation.batches(self.job.settings.batch_size):
             batch = {name: value.to(self.device) for name, value in batch.items()}
             share = len(next(iter(batch.values()))) / len(self.job.validation)
@@ -177,6 +182,9 @@ class _Module(lightning.LightningModule):
 def learning_rate(settings: Training, share_done: float) -> float:
     if settings.schedule == "constant":
         return settings.learning_rate
+    if settings.schedule == "step":
+        steps = int(share_done * settings.epochs) // STEP_EPOCHS
+        return max(STEP_FLOOR, settings.learning_rate * STEP_FACTOR**steps)
     warm_up = min(1, share_done / WARM_UP_SHARE)
     return settings.learning_rate * warm_up * (1 + math.cos(math.pi * share_done)) / 2
 

@@ -31,7 +31,8 @@ def write_film(
     tags: Mapping[str, str],
     rng: np.random.Generator,
 ) -> str:
-    """Write one person's film. Return its boxes as the replacement study lists them."""
+    """Write a film and its true landmarks. Return boxes as the replacement study lists them."""
+    path.parent.mkdir(parents=True, exist_ok=True)
     spacing = float(rng.choice(scanner.spacings_mm))
     y = (np.arange(round(FILM_MM[0] / spacing), dtype=np.float32)[:, None] + 0.5) * spacing
     x = (np.arange(round(FILM_MM[1] / spacing), dtype=np.float32)[None, :] + 0.5) * spacing
@@ -43,6 +44,10 @@ def write_film(
         tilt, size = rng.normal(0, 0.04), 0.94 if knee["is_female"] else 1.06
         u, v = inward * (x - float(centre[0])), y - float(centre[1])
         film += _draw_knee((u + tilt * v) / size, v - tilt * u, knee, spacing)
+        across, down = _contours(knee)
+        u = (across * size - tilt * down) / (1 + tilt**2)
+        points = (np.column_stack([inward * u, down + tilt * u]) + centre) / spacing
+        _write_points(path.with_name(f"{path.name}_{knee['side'][0].upper()}.pts"), points)
         found = centre + rng.normal(0, 1.5, 2)
         corners = np.array([found - BOX_MM / 2, found + BOX_MM / 2]) / FILM_MM[::-1]
         boxes[knee["side"]] = corners.clip(0, 1).ravel()
@@ -52,6 +57,20 @@ def write_film(
     return "[" + " ".join(f"{value:.5f}" for value in [*boxes["left"], *boxes["right"]]) + " ]"
 
 
+def _surfaces(u: np.ndarray, knee: dict[str, Any]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The heights of the tibia and the femur at `u`, and the joint space between them."""
+    gap = np.interp(u, [-12, 12], [knee["jsw_lateral_mm"], knee["jsw_medial_mm"]])
+    plateau = -6 * np.exp(-(((np.abs(u) - 4) / 4) ** 2))
+    condyles = -gap - 11 * np.exp(-((u / 9) ** 2)) - 0.07 * np.maximum(np.abs(u) - 28, 0) ** 2
+    return plateau, condyles, gap
+
+
+def _contours(knee: dict[str, Any]) -> tuple[np.ndarray, np.ndarray]:
+    """`u` and `v` of the 17 tibial and 13 femoral landmarks."""
+    tibia, femur = np.linspace(-37, 37, 17), np.linspace(-35, 35, 13)
+    return np.r_[tibia, femur], np.r_[_surfaces(tibia, knee)[0], _surfaces(femur, knee)[1]]
+
+
 def _draw_knee(u: np.ndarray, v: np.ndarray, knee: dict[str, Any], edge_mm: float) -> np.ndarray:
     """`u` runs medially and `v` down, in millimetres from the middle of the tibial plateau."""
 
@@ -59,9 +78,7 @@ def _draw_knee(u: np.ndarray, v: np.ndarray, knee: dict[str, Any], edge_mm: floa
         return np.clip(0.5 + depth_mm / edge_mm, 0, 1)
 
     across = np.abs(u)
-    gap = np.interp(u, [-12, 12], [knee["jsw_lateral_mm"], knee["jsw_medial_mm"]])
-    plateau = -6 * np.exp(-(((across - 4) / 4) ** 2))
-    condyles = -gap - 11 * np.exp(-((u / 9) ** 2)) - 0.07 * np.maximum(across - 28, 0) ** 2
+    plateau, condyles, gap = _surfaces(u, knee)
 
     def spur(bone: str, level: np.ndarray) -> np.ndarray:
         size = np.where(
@@ -83,6 +100,17 @@ def _draw_knee(u: np.ndarray, v: np.ndarray, knee: dict[str, Any], edge_mm: floa
     return density
 
 
+def _write_points(path: Path, points: np.ndarray) -> None:
+    lines = [
+        "version: 1",
+        f"n_points: {len(points)}",
+        "{",
+        *(f"{x:.2f} {y:.2f}" for x, y in points),
+        "}",
+    ]
+    path.write_text("\n".join(lines) + "\n")
+
+
 def _write_dicom(
     path: Path,
     film: np.ndarray,
@@ -94,12 +122,12 @@ def _write_dicom(
     is_negative = rng.random() < scanner.monochrome1_share
     pixels = ((1 - film if is_negative else film) * (2**scanner.bits - 1)).astype(np.uint16)
     dataset = Dataset()
-    dataset.update({"Modality": "CR", "Manufacturer": "SIMULATED", **tags})
+    for keyword, value in {"Modality": "CR", "Manufacturer": "SIMULATED", **tags}.items():
+        setattr(dataset, keyword, value)
     dataset.SOPClassUID = ComputedRadiographyImageStorage
     for keyword in ("SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID"):
         setattr(dataset, keyword, generate_uid(entropy_srcs=[keyword, *path.parts[-5:]]))
     setattr(dataset, "PixelSpacing" if rng.random() < 0.7 else "ImagerPixelSpacing", [spacing] * 2)
     polarity = "MONOCHROME1" if is_negative else "MONOCHROME2"
     dataset.set_pixel_data(pixels, polarity, scanner.bits, generate_instance_uid=False)
-    path.parent.mkdir(parents=True, exist_ok=True)
     dataset.save_as(path, enforce_file_format=True)

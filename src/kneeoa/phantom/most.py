@@ -20,7 +20,8 @@ def write_most(root: Path, people: int, rng: np.random.Generator) -> pd.DataFram
     """Write the download, and return the truth about each knee at baseline."""
     knees = simulate_knees([f"M{FIRST_ID + i}" for i in range(people)], 84, rng)
     seen = {visit: observe(knees, month, rng) for visit, month in VISITS.items()}
-    readings, enrolment, outcomes = {}, {}, {}
+    readings, outcomes = {}, {}
+    enrolment: dict[str, object] = {}
     for side in ("right", "left"):
         letter = side[0].upper()
         for visit, rows in seen.items():

@@ -42,7 +42,8 @@ def roc_curves(curves: Mapping[str, Curve], title: str) -> Figure:
             ms=3,
         )
     axes.plot([0, 1], [0, 1], ":", color="grey", label="No skill: 0.50")
-    axes.legend(loc="lower right", title="AUC (95% interval)", alignment="left")
+    box = {"frameon": True, "edgecolor": "white", "framealpha": 0.9}
+    axes.legend(loc="lower right", title="AUC (95% interval)", alignment="left", **box)
     return figure
 
 

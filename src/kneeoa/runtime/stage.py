@@ -19,8 +19,8 @@ STATUS_FILE = "status.json"
 SIDECAR_SUFFIX = ".provenance.json"
 PROVENANCE_FORMAT = 1
 NUMERICAL_PACKAGES = (
-    "lightning", "numpy", "pandas", "pillow", "pydicom", "scikit-learn", "scipy", "SimpleITK",
-    "statsmodels", "timm", "torch",
+    "lightning", "numpy", "pandas", "pillow", "pydicom", "scikit-image", "scikit-learn", "scipy",
+    "SimpleITK", "statsmodels", "timm", "torch",
 )  # fmt: skip
 
 

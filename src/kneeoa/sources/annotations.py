@@ -18,7 +18,6 @@ RELEASED_SIDES = {"0": "left", "1": "right"}  # not OAI's coding
 ADVICE = "Use the file as it was released."
 NUMBER = r"-?\d+\.?\d*(?:e[+-]?\d+)?"
 BOX_LINE = re.compile(rf'"?(?P<path>[^,"]+?)"?[,; ]+"?\[?\s*(?P<box>(?:{NUMBER}[\s,]*){{8}})\]?"?')
-MAX_ANNOTATION_BYTES = 100 * 1024**2
 
 
 def copy_annotations(files: list[Path], folder: Path) -> list[str]:
@@ -26,7 +25,7 @@ def copy_annotations(files: list[Path], folder: Path) -> list[str]:
     folder.mkdir(exist_ok=True)
     kinds = []
     for path in files:
-        if kind := _kind(path):
+        if kind := annotation_kind(path):
             name = f"{kind}@{hash_file(path)[:8]}" if kind == "boxes" else kind
             target = folder / f"{name}.csv"
             if target.exists() and hash_file(target) != hash_file(path):
@@ -39,17 +38,22 @@ def copy_annotations(files: list[Path], folder: Path) -> list[str]:
     return kinds
 
 
-def _kind(path: Path) -> str | None:
+def _first_line(path: Path) -> str:
     if path.suffix.lower() not in (".csv", ".txt") or not path.exists():
-        return None
-    if path.stat().st_size > MAX_ANNOTATION_BYTES:
-        return None
+        return ""
     with path.open(encoding="utf-8-sig", errors="replace") as file:
-        first = file.readline(2000).strip()
-    words = set(re.findall(r"\w+", first.lower()))
+        return file.readline(2000).strip()
+
+
+def first_line_words(path: Path) -> set[str]:
+    return set(re.findall(r"\w+", _first_line(path).lower()))
+
+
+def annotation_kind(path: Path) -> str | None:
+    first, words = _first_line(path), first_line_words(path)
     if set(PAIR_COLUMNS) <= words:
         return f"fold-{int(path.stem)}" if path.stem.isdigit() else "pairs"
-    is_headless_list = BOX_LINE.fullmatch(first) and "," not in first
+    is_headless_list = "," not in first and BOX_LINE.fullmatch(first)
     return "boxes" if "pred_bbox" in words or is_headless_list else None
 
 
@@ -104,7 +108,7 @@ def add_boxes(images: pd.DataFrame, files: list[Path], findings: Findings) -> pd
     centres = np.full((len(images), 2), np.nan)
     for row, image in enumerate(images.to_dict("records")):
         if image["framing"] in ("one_knee", "two_knees") and image["side"] and image["path"]:
-            box = boxes.get(_box_key(image["path"]), {}).get(image["side"])
+            box = boxes.get(path_key(image["path"]), {}).get(image["side"])
             if box is not None and box.min() >= 0:  # a negative value means no knee
                 is_in_pixels = box.max() > 2
                 size = [image["columns"] or np.nan, image["rows"] or np.nan] if is_in_pixels else 1
@@ -126,13 +130,15 @@ def _read_boxes(path: Path) -> dict[tuple[str, ...], dict[str, np.ndarray]]:
             raise InputError(
                 f"Expected a path and eight numbers in line {number} of the knee boxes. {ADVICE}"
             )
-        boxes[_box_key(match["path"])] = {"left": values[:4], "right": values[4:]}
+        boxes[path_key(match["path"])] = {"left": values[:4], "right": values[4:]}
     return boxes
 
 
-def _box_key(path: str) -> tuple[str, ...]:
+def path_key(path: str) -> tuple[str, ...]:
     """The same for `series/001`, `series` and `series.tar.gz`, under any root."""
     path = re.sub(
-        r"(?i)(\.tar\.gz|\.tgz|\.dcm|(?<=/[01]\d{7})/\d{3})$", "", path.replace("\\", "/")
+        r"(?i)(\.(tar\.gz|tgz|dcm|png|jpe?g|tiff?)|(?<=/[01]\d{7})/\d{3})$",
+        "",
+        path.replace("\\", "/"),
     )
     return PurePosixPath(path).parts[-3:]

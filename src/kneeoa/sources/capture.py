@@ -8,11 +8,12 @@ import pandas as pd
 
 from kneeoa.runtime.errors import InputError
 from kneeoa.sources import most
-from kneeoa.sources.annotations import copy_annotations
+from kneeoa.sources.annotations import annotation_kind, copy_annotations
 from kneeoa.sources.collection.register import Collection, find_sheet, read_collection
 from kneeoa.sources.collection.tables import LABELS
 from kneeoa.sources.copies import Candidate, copy_tables, list_candidates, select
 from kneeoa.sources.index import index_series
+from kneeoa.sources.landmarks import ANNOTATED, is_landmark_file, read_annotated
 from kneeoa.sources.oai import catalogue
 from kneeoa.sources.oai import images as oai_images
 from kneeoa.sources.snapshot import MANIFEST, SIMULATED_MARK, VARIABLES, Snapshot, seal
@@ -45,7 +46,8 @@ def capture(download: Download, folder: Path, header_cache: Path, private_folder
     if kind != "collection":
         tables = select(candidates, TABLE_STEMS[kind])
         copy_tables(tables, folder / "tables", catalogue.REPEATED_STEMS)
-    annotations = _annotations(download, listing, folder)
+    annotation_files = _annotation_files(download, listing)
+    annotations = copy_annotations(annotation_files, folder / "annotations")
     series = index_series(listing, header_cache)
     collection = None
     if kind == "collection":
@@ -66,6 +68,9 @@ def capture(download: Download, folder: Path, header_cache: Path, private_folder
     else:
         manifest = (oai_images if kind == "oai" else most).manifest(series, listing.root)
     manifest.sort_values("image_id").to_parquet(folder / MANIFEST, index=False)
+    paths = manifest[["image_id"]].assign(path=series["path"])
+    if (annotated := read_annotated(annotation_files, paths, notes)) is not None:
+        annotated.to_parquet(folder / ANNOTATED, index=False)
     variables = download.variables or listing.root / VARIABLES
     if download.variables and not variables.is_file():
         raise InputError(f"Expected a variables file at {variables}, and found none.")
@@ -115,16 +120,17 @@ def _unread_forms(candidates: list[Candidate]) -> list[str]:
     return [f"{count:,} {what}." for what, count in counts.items() if count]
 
 
-def _annotations(download: Download, listing: Listing, folder: Path) -> list[str]:
-    kinds = copy_annotations(listing.others, folder / "annotations")
+def _annotation_files(download: Download, listing: Listing) -> list[Path]:
+    files = list(listing.others)
     for path in download.annotations:
-        if not (found := copy_annotations(list_download(path).others, folder / "annotations")):
+        found = list_download(path).others
+        if not any(annotation_kind(file) or is_landmark_file(file) for file in found):
             raise InputError(
-                f"Expected a released cohort, its folds or knee boxes in {path}, and found none. "
-                "docs/downloads.md shows their formats."
+                f"Expected a released cohort, its folds, knee boxes or landmarks in {path}, and "
+                "found none. docs/downloads.md shows their formats."
             )
-        kinds += found
-    return kinds
+        files += found
+    return list(dict.fromkeys(files))
 
 
 def _simulated_mark(listing: Listing) -> Path | None:

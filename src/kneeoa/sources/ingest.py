@@ -12,6 +12,7 @@ from kneeoa.runtime.stage import Stage
 from kneeoa.sources import most
 from kneeoa.sources.annotations import add_boxes, released_pairs
 from kneeoa.sources.collection.tables import collection_tables
+from kneeoa.sources.landmarks import ANNOTATED, centre_on_landmarks, place_landmarks
 from kneeoa.sources.oai import catalogue
 from kneeoa.sources.oai.tables import oai_tables
 from kneeoa.sources.settings import TableSettings
@@ -54,6 +55,10 @@ def ingest(
         tables |= collection_tables(snapshot)
     annotations = snapshot.files("annotations")
     tables["images"] = add_boxes(tables["images"], annotations, findings)
+    if (snapshot.folder / ANNOTATED).exists():
+        annotated = pd.read_parquet(snapshot.folder / ANNOTATED)
+        tables["landmarks"] = place_landmarks(annotated, tables["images"], findings)
+        tables["images"] = centre_on_landmarks(tables["images"], tables["landmarks"])
     if (pairs := released_pairs(annotations)) is not None:
         tables["released_pairs"] = pairs
         tables["xray_readings"] = _with_released_grades(tables["xray_readings"], pairs, findings)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.files import hash_each_file, hash_value, read_json, write_json
-from kneeoa.runtime.stage import STATUS_FILE
+from kneeoa.runtime.stage import STATUS_FILE, Stage
 
 SNAPSHOT_FORMAT = 1
 SNAPSHOTS = Path("data/snapshots")
@@ -75,3 +75,9 @@ def open_snapshot(folder: Path, verify: bool = True) -> Snapshot:
         folder, description["kind"], SIMULATED_MARK in recorded, hash_value(recorded),
         description["notes"],
     )  # fmt: skip
+
+
+def snapshot_for(stage: Stage, role: str) -> Snapshot:
+    """The `primary`, `external` or `target` snapshot, which the `tables` stage has verified."""
+    name = stage.value(f"snapshots.{role}")
+    return open_snapshot(stage.input(f"{SNAPSHOTS}/{name}"), verify=False)

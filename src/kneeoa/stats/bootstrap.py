@@ -57,3 +57,15 @@ def weighted_mean(values: ArrayLike, among: ArrayLike = True) -> Callable[[np.nd
     numbers = np.asarray(values, dtype=float)
     is_counted = np.broadcast_to(among, numbers.shape).astype(float)
     return lambda weights: (numbers * is_counted) @ weights / (is_counted @ weights)
+
+
+def weighted_median(values: ArrayLike) -> Callable[[np.ndarray], np.ndarray]:
+    numbers = np.asarray(values, dtype=float)
+    order = np.argsort(numbers)
+
+    def statistic(weights: np.ndarray) -> np.ndarray:
+        running = weights[order].cumsum(axis=0)
+        middles = (running >= running[-1] / 2).argmax(0), (running > running[-1] / 2).argmax(0)
+        return numbers[order][np.array(middles)].mean(axis=0)
+
+    return statistic

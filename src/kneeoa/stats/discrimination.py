@@ -32,6 +32,28 @@ def weighted_auc(is_case: ArrayLike, scores: ArrayLike) -> Callable[[np.ndarray]
     return statistic
 
 
+def auc_difference(
+    is_case: ArrayLike, first: ArrayLike, second: ArrayLike
+) -> Callable[[np.ndarray], np.ndarray]:
+    a, b = weighted_auc(is_case, first), weighted_auc(is_case, second)
+    return lambda weights: a(weights) - b(weights)
+
+
+def weighted_average_precision(
+    is_case: ArrayLike, scores: ArrayLike
+) -> Callable[[np.ndarray], np.ndarray]:
+    positive, values = _split(is_case, scores)
+    order = np.argsort(-values)
+    last_of_ties = np.searchsorted(-values[order], -values[order], "right") - 1
+
+    def statistic(weights: np.ndarray) -> np.ndarray:
+        of_cases = (weights * positive[:, None])[order]
+        precision = of_cases.cumsum(axis=0) / weights[order].cumsum(axis=0).clip(1)
+        return (of_cases * precision[last_of_ties]).sum(axis=0) / of_cases.sum(axis=0)
+
+    return statistic
+
+
 def auc(is_case: ArrayLike, scores: ArrayLike) -> float:
     """NaN when there are no cases or no controls."""
     with np.errstate(invalid="ignore"):

@@ -12,6 +12,7 @@ KNEE = [*PERSON, "side"]
 KNEE_VISIT = [*KNEE, "month"]
 SIDES = ["left", "right"]
 DAYS_PER_MONTH = 365.25 / 12
+POINTS, TIBIAL_POINTS = 30, 17
 
 Tables = dict[str, pd.DataFrame]
 
@@ -167,6 +168,8 @@ IMAGES = Table(
         "framing": Column("string", FRAMINGS),
         "centre_x": measure(0, 1),
         "centre_y": measure(0, 1),
+        "rows": Column("Int32"),
+        "columns": Column("Int32"),
         "spacing_mm": NUMBER,
         "spacing_tag": TEXT,
         "barcode": TEXT,
@@ -175,6 +178,15 @@ IMAGES = Table(
         "size_bytes": Column("Int64"),
         "exclusion": TEXT,
     },
+)
+LANDMARKS = Table(
+    "landmarks",
+    [*KNEE_VISIT, "point"],
+    "knee, month and point",
+    KNEE_VISIT_COLUMNS
+    | {"point": Column("Int8", range(POINTS), is_required=True)}
+    | dict.fromkeys(["x", "y"], Column("Float64", is_required=True))
+    | {"is_placed": Column("boolean", is_required=True)},
 )
 RELEASED_PAIRS = Table(
     "released_pairs",
@@ -187,7 +199,16 @@ RELEASED_PAIRS = Table(
 
 CANONICAL = {
     table.name: table
-    for table in (PEOPLE, VISITS, XRAY_READINGS, MOAKS, REPLACEMENTS, IMAGES, RELEASED_PAIRS)
+    for table in (
+        PEOPLE,
+        VISITS,
+        XRAY_READINGS,
+        MOAKS,
+        REPLACEMENTS,
+        IMAGES,
+        LANDMARKS,
+        RELEASED_PAIRS,
+    )
 }
 
 

@@ -5,13 +5,14 @@ from pathlib import Path
 import pandas as pd
 
 from kneeoa.cohorts.attrition import Attrition
+from kneeoa.cohorts.baseline import baseline_knees, is_among
 from kneeoa.cohorts.definitions import has_unread_osteophytes, oarsi_rule
 from kneeoa.cohorts.splits import assign_folds, hold_out, nested_splits
 from kneeoa.runtime.errors import InputError, NotRun
 from kneeoa.runtime.files import write_json
 from kneeoa.runtime.stage import Stage
 from kneeoa.studies.tkr import suites
-from kneeoa.studies.tkr.eligibility import baseline_knees, external_knees, is_among, matched_pairs
+from kneeoa.studies.tkr.eligibility import external_knees, matched_pairs
 from kneeoa.studies.tkr.settings import CohortSettings
 from kneeoa.tables.checks import write_checked
 from kneeoa.tables.schema import KNEE, PERSON, Tables, read_tables

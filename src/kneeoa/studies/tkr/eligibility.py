@@ -4,25 +4,10 @@ import numpy as np
 import pandas as pd
 
 from kneeoa.cohorts.attrition import Attrition
+from kneeoa.cohorts.baseline import is_among
 from kneeoa.cohorts.matching import match
 from kneeoa.studies.tkr.settings import CohortSettings
-from kneeoa.tables.schema import KNEE, PERSON, SIDES, Tables
-
-
-def baseline_knees(tables: Tables) -> pd.DataFrame:
-    """Both knees of everyone, with the person's, the baseline visit's and the outcome's columns."""
-    knees = tables["people"].merge(pd.DataFrame({"side": pd.array(SIDES, "string")}), how="cross")
-    for name in ("visits", "xray_readings"):
-        at_baseline = tables[name][tables[name]["month"] == 0].drop(columns="month")
-        knees = knees.merge(at_baseline, on=KNEE, how="left", validate="one_to_one")
-    events = tables["replacements"].rename(columns={"month": "replacement_month"})
-    knees = knees.merge(events, on=KNEE, how="left", validate="one_to_one")
-    knees["is_replaced"] = knees["before_baseline"].notna()
-    knees["before_baseline"] = knees["before_baseline"].fillna(False)
-    # A sheet may give these on one knee's row only.
-    for name in ("age_years", "bmi"):
-        knees[name] = knees.groupby(PERSON)[name].transform("first")
-    return knees
+from kneeoa.tables.schema import PERSON, SIDES
 
 
 def matched_pairs(
@@ -103,8 +88,3 @@ def external_knees(
         flow.remove(is_event & knees["extent"].isin(["partial"]), "Partial replacement")
     flow.remove(knees["is_case"].isna() & knees["kl"].isna(), "Neither an outcome nor a KL grade")
     return flow
-
-
-def is_among(rows: pd.DataFrame, people: pd.DataFrame) -> pd.Series:
-    keys = pd.MultiIndex.from_frame(rows[PERSON])
-    return pd.Series(keys.isin(list(people[PERSON].itertuples(index=False))), rows.index)

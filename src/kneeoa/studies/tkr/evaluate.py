@@ -7,11 +7,11 @@ import pandas as pd
 
 from kneeoa.plots.flow import flow_chart
 from kneeoa.plots.zombie import Limits
+from kneeoa.result import Result
 from kneeoa.runtime.errors import NotRun
 from kneeoa.runtime.files import read_json
 from kneeoa.runtime.stage import Stage
 from kneeoa.stats.bootstrap import Bootstrap
-from kneeoa.studies.result import Result
 from kneeoa.studies.tkr import descriptives, figures, methods, odds, performance
 from kneeoa.studies.tkr.performance import Resampler
 from kneeoa.studies.tkr.scores import LABELS, Scored, score_knees
@@ -72,10 +72,7 @@ def _describe(
     pairs, whole = knees["pair"].nunique(), int(imaged["pair"].duplicated().sum())
     result.metrics["cohort"] = {"pairs": pairs, "knees_imaged": len(imaged), "pairs_imaged": whole}
     result.add_table("attrition", "Who was left out, and why", attrition)
-    counts = images.groupby(["part", images["exclusion"].fillna("usable").rename("image")]).size()
-    result.add_table(
-        "images", "Knees with a usable radiograph, and why not", counts.reset_index(name="knees")
-    )
+    result.add_image_counts(images)
     outcome = f"{pairs} matched pairs. {len(imaged)} knees and {whole} whole pairs have images."
     result.figures["flow"] = (
         "Cohort flow",

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from kneeoa.result import changed_settings
 from kneeoa.studies.tkr.scores import LABELS, Scored
 from kneeoa.studies.tkr.settings import PRETRAINED
 
@@ -17,7 +18,7 @@ PUBLISHED = {
     "backbone": {"name": "resnet34.tv_in1k", "stages": 4, "imagenet": True},
     "train": {
         "epochs": 200, "batch_size": 8, "learning_rate": 1e-4, "weight_decay": 0,
-        "schedule": "constant", "keep_epoch": "best_accuracy",
+        "optimiser": "adamw", "schedule": "constant", "keep_epoch": "best_accuracy",
     },
     "evaluate": {"bootstrap_draws": 5000, "bootstrap_unit": "knee", "threshold": 0.38},
 }  # fmt: skip
@@ -81,12 +82,7 @@ def methods(used: dict[str, Any], scored: Scored, external: Scored) -> list[str]
 
 def departures(used: dict[str, Any], scored: Scored, prepared: pd.DataFrame) -> list[str]:
     knees = scored.knees
-    text = [
-        f"tkr.{section}.{key} is {used[section][key]}; the paper has {published}."
-        for section, values in PUBLISHED.items()
-        for key, published in values.items()
-        if section in used and used[section][key] != published
-    ]
+    text = changed_settings("tkr", used, PUBLISHED)
     if scored.networks and not used["backbone"]["imagenet"]:
         text.append("ImageNet weights are off, so DL-TL-MT and DL-TL start at random, like DL.")
     shown = prepared[prepared["exclusion"].isna()]
@@ -96,6 +92,8 @@ def departures(used: dict[str, Any], scored: Scored, prepared: pd.DataFrame) -> 
         text.append(
             f"{detector:,} knees were scaled by ImagerPixelSpacing, which is not calibrated."
         )
+    if unscaled := int((shown["spacing_tag"] == "knee width").sum()):
+        text.append(f"{unscaled:,} knees had no pixel spacing, and were sized by their own width.")
     if unread := int(knees["has_unread_osteophytes"].sum()):
         text.append(
             f"The OARSI rule took unread osteophytes as 0 in {unread} knees with KL 0 or 1."

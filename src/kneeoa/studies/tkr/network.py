@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kneeoa.learning.augment import central_crop, random_contrast, random_crop_and_flip
+from kneeoa.learning.augment import central_crop, random_contrast, random_crop, random_flip
 from kneeoa.learning.backbones import Trunk
 from kneeoa.learning.settings import Backbone
 from kneeoa.learning.task import Batch, Examples, Network
@@ -58,7 +58,7 @@ class KneeNetwork(Network):
         rows, columns = self.view.rows, self.view.columns
         if not self.training:
             return central_crop(images.float(), rows, columns)
-        crops = random_crop_and_flip(images.float(), rows, columns)
+        crops = random_flip(random_crop(images.float(), rows, columns))
         return random_contrast(crops, self.view.contrast_jitter)
 
     def heads(self, features: Tensor) -> Batch:

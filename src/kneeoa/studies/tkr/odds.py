@@ -53,7 +53,7 @@ def crude_and_adjusted(scored: Scored, factors: list[str], is_subset: bool = Fal
         is_complete = knees["pair"].isin(pair_differences(knees, factors).index)
         knees.loc[~is_complete, [*scored.networks, *factors]] = None
     fits = [odds_ratios(knees, [name]).assign(fit="crude") for name in [*scored.networks, *factors]]
-    for network in scored.networks or [None]:
+    for network in scored.networks or [""]:
         together = [network, *factors] if network else factors
         fits.append(
             odds_ratios(knees, together).assign(fit=f"adjusted, with {network or 'no network'}")

@@ -10,7 +10,7 @@ from statsmodels.stats.multitest import multipletests
 from kneeoa.plots.zombie import Limits
 from kneeoa.stats.agreement import weighted_kappa
 from kneeoa.stats.bootstrap import Bootstrap, weighted_mean
-from kneeoa.stats.discrimination import delong_p, weighted_auc
+from kneeoa.stats.discrimination import auc_difference, delong_p, weighted_auc
 from kneeoa.studies.tkr.scores import KL_CHANCES, Scored
 
 Resampler = Callable[[pd.DataFrame], Bootstrap]
@@ -63,8 +63,9 @@ def comparisons(scored: Scored, resampler: Resampler) -> pd.DataFrame:
     contrasts += [(network, other) for network in scored.networks for other in stronger]
     knees, rows = scored.imaged, []
     for first, second in contrasts:
-        a, b = (weighted_auc(knees["is_case"], knees[model]) for model in (first, second))
-        gap = resampler(knees).interval(lambda weights, a=a, b=b: a(weights) - b(weights))  # type: ignore[misc]
+        gap = resampler(knees).interval(
+            auc_difference(knees["is_case"], knees[first], knees[second])
+        )
         rows.append(
             {
                 "model": first,
@@ -79,7 +80,7 @@ def comparisons(scored: Scored, resampler: Resampler) -> pd.DataFrame:
 
 def grading(scored: Scored, resampler: Resampler) -> pd.DataFrame:
     """The KL head's metrics, one row per network and measure, after a no-skill grader's."""
-    rows = []
+    rows: list[dict[str, object]] = []
     for model, chances in scored.grade_chances.items():
         knees = scored.knees.loc[chances.index].dropna(subset="kl")
         if knees["kl"].nunique() < 2:

@@ -40,5 +40,5 @@ def run(stage: Stage) -> None:
         "kept_epoch": kept_epoch(history, settings),
         "simulated": stage.is_simulated,
     }
-    save_network(network, out / "grader.safetensors", description)
+    save_network(network, out / "grader.safetensors", "grader", description)
     write_json(out / "history.json", history)

@@ -44,7 +44,7 @@ def run(stage: Stage) -> None:
     if PRETRAINED in variants:
         try:
             grader, record["grader"] = load_weights(
-                stage.input("models/tkr_grader") / "grader.safetensors"
+                stage.input("models/tkr_grader") / "grader.safetensors", "grader"
             )
         except NotRun as reason:
             console.print(f"{PRETRAINED}: not run. {reason}")
@@ -79,7 +79,7 @@ def run(stage: Stage) -> None:
             which = {"variant": variant, "outer": outer, "inner": inner}
             kept = {"kept_epoch": kept_epoch(history, job.settings)}
             description = which | kept | record | {"simulated": stage.is_simulated}
-            save_network(network, models / f"{job.name}.safetensors", description)
+            save_network(network, models / f"{job.name}.safetensors", "tkr", description)
             curves.append(pd.DataFrame(history).assign(**which, **kept))
             knees = folds[outer, inner]
             if (outer, inner) == min(folds):

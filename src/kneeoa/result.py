@@ -35,6 +35,11 @@ class Result:
         self.not_run[caption] = reason
         self.add_table(name, caption, pd.DataFrame({"status": ["not run"], "reason": [reason]}))
 
+    def add_image_counts(self, knees: pd.DataFrame) -> None:
+        counts = knees.groupby(["part", knees["exclusion"].fillna("usable").rename("image")]).size()
+        caption = "Knees with a usable radiograph, and why the others have none"
+        self.add_table("images", caption, counts.reset_index(name="knees"))
+
     def write(self, stage: Stage) -> None:
         data = "simulated" if stage.is_simulated else "real"
         tables = stage.output(f"reports/tables/{self.study}")
@@ -67,7 +72,17 @@ class Result:
                 for name, (caption, _) in self.figures.items()
             ],
         }
-        write_json(tables / "result.json", summary)
+        write_json(stage.output(f"reports/results/{self.study}/result.json"), summary)
+
+
+def changed_settings(study: str, used: dict[str, Any], published: dict[str, Any]) -> list[str]:
+    """A departure for each parameter that differs from the paper's."""
+    return [
+        f"{study}.{section}.{key} is {used[section][key]}; the paper has {value}."
+        for section, values in published.items()
+        for key, value in values.items()
+        if section in used and used[section][key] != value
+    ]
 
 
 def _rounded(value: Any) -> Any:

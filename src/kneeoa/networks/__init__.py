@@ -1,0 +1,1 @@
+"""Networks that studies share: the knee finder and the landmark network."""

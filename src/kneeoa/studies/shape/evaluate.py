@@ -1,0 +1,128 @@
+"""The `shape_evaluate` stage: metrics, tables and figures. It trains nothing."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kneeoa.cohorts.development import TRAIN
+from kneeoa.imaging.crops import USUAL_TIBIA_MM
+from kneeoa.plots.flow import flow_chart
+from kneeoa.result import Result
+from kneeoa.runtime.files import read_json
+from kneeoa.runtime.stage import Stage
+from kneeoa.stats.bootstrap import Bootstrap
+from kneeoa.stats.discrimination import auc_difference, weighted_auc, weighted_average_precision
+from kneeoa.studies.shape import figures, methods
+from kneeoa.studies.shape.settings import LABELS, EvaluationSettings
+from kneeoa.tables.schema import POINTS, TIBIAL_POINTS
+
+# The last is the authors' open question: does a large network already know the joint's shape?
+CONTRASTS = [
+    ("fusion", "js2"),
+    ("fusion", "texture"),
+    ("fusion_margins", "fusion"),
+    ("joint", "fusion"),
+    ("joint_js2", "joint"),
+]
+AVERAGED_KNEES = 1000
+
+
+def run(stage: Stage) -> None:
+    settings, seed = stage.params("shape.evaluate", EvaluationSettings), stage.seed
+    cohort, prepared = stage.input("data/cohorts/shape"), stage.input("data/prepared/shape")
+    trained, result = stage.input("data/predictions/shape"), Result("shape")
+    used = read_json(trained / "settings.json")
+    used |= {"prepare": read_json(prepared / "settings.json"), "evaluate": settings.model_dump()}
+    knees = pd.read_parquet(prepared / "knees.parquet")
+    usable = knees[knees["exclusion"].isna()]
+    _describe(result, knees, pd.read_parquet(cohort / "attrition.parquet"))
+
+    predictions = pd.read_parquet(trained / "predictions.parquet").assign(no_skill=0.5)
+    scores, contrasts = [], []
+    for name in used["test_sets"]:
+        tested = predictions[predictions["part"] == name]
+        bootstrap = Bootstrap(pd.factorize(tested["person_id"])[0], settings.bootstrap_draws, seed)
+        table = _discrimination(tested, bootstrap, used["models"])
+        scores.append(table.assign(test_set=name))
+        contrasts += [
+            {"test_set": name, "model": first, "against": second}
+            | bootstrap.interval(
+                auc_difference(tested["has_oa"], tested[first], tested[second])
+            ).as_columns("auc_difference")
+            for first, second in CONTRASTS
+            if first in tested and second in tested
+        ]
+        result.metrics[name] = (
+            table.set_index("model")[["auc"]].drop(index="no_skill").to_dict("index")
+        )
+        number = (
+            used["test_sets"].index(name) + 1
+        )  # a set's name is the user's text, and no file name
+        result.figures["roc" if number == 1 else f"roc_{number}"] = (
+            f"ROC curves in the {name} set",
+            figures.roc(tested, table, name),
+        )
+    result.add_table("models", "Detecting KL 2 or more", pd.concat(scores))
+    result.add_table("comparisons", "Paired differences in AUC", pd.DataFrame(contrasts))
+    if "external" not in used["test_sets"]:
+        result.not_run["The external test"] = (
+            "There are no external knees both with and without OA."
+        )
+
+    sweep = pd.read_parquet(trained / "noise.parquet")
+    label = "SD of the noise, mm" + (
+        "" if used["prepare"]["unit"] == "mm" else f", were the tibia {USUAL_TIBIA_MM} mm wide"
+    )
+    result.add_table("noise", f"AUC against noise ({label})", sweep)
+    result.figures["noise"] = "AUC against noise", figures.noise(sweep, label)
+    rows = usable.index[usable["part"] == TRAIN][:AVERAGED_KNEES]
+    knee = figures.average_knee(
+        np.load(prepared / "joint.npy", mmap_mode="r")[rows], np.load(prepared / "points.npy")[rows]
+    )
+    falls = np.load(trained / "importance.npy")
+    tibial, femoral = np.divmod(np.arange(len(falls)), POINTS - TIBIAL_POINTS)
+    ranking = pd.DataFrame({"tibial_point": tibial, "femoral_point": femoral, "fall_in_auc": falls})
+    result.add_table(
+        "importance",
+        "Permutation importance; points count from 0, lateral to medial",
+        ranking.nlargest(20, "fall_in_auc"),
+    )
+    result.figures["method"] = (
+        "Landmarks, distances and patches",
+        figures.method(knee, used["networks"]["margins"]),
+    )
+    result.figures["importance"] = "The most important distances", figures.importance(knee, falls)
+    result.methods, result.departures = methods.methods(used, usable), methods.departures(used)
+    result.write(stage)
+
+
+def _describe(result: Result, knees: pd.DataFrame, attrition: pd.DataFrame) -> None:
+    usable = knees[knees["exclusion"].isna()]
+    result.add_table("attrition", "Which knees were left out, and why", attrition)
+    result.add_image_counts(knees)
+    by_grade = pd.crosstab(usable["part"], usable["kl"]).add_prefix("kl")
+    people = usable.groupby("part")["person_id"].nunique()
+    result.add_table("cohort", "Knees by KL grade", by_grade.assign(people=people).reset_index())
+    inside = knees[knees["part"] != "external"]
+    outcome = (
+        f"{len(inside):,} knees, {inside['exclusion'].isna().sum():,} with a usable radiograph"
+    )
+    result.figures["flow"] = (
+        "Cohort flow",
+        flow_chart(attrition[attrition["cohort"] == "primary"], outcome),
+    )
+
+
+def _discrimination(
+    knees: pd.DataFrame, bootstrap: Bootstrap, facts: dict[str, Any]
+) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"model": model, "knees": len(knees), "parameters": 0, **facts.get(model, {})}
+        | bootstrap.interval(weighted_auc(knees["has_oa"], knees[model])).as_columns("auc")
+        | bootstrap.interval(weighted_average_precision(knees["has_oa"], knees[model])).as_columns(
+            "average_precision"
+        )
+        for model in LABELS
+        if model in knees
+    )
