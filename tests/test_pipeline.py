@@ -168,7 +168,6 @@ def test_the_public_set_reproduces_the_released_cohorts_kl_aucs(fresh, real_data
     )
     assert "Preset: public" in fresh.kneeoa("use", "public")
     fresh.set({f"tkr.variants.{name}": False for name in ("dl_tl_mt", "dl_tl", "dl", "dl_kl_mt")})
-    fresh.set({"landmarks.weights": "shipped", "finder.weights": "shipped"})
     fresh.run("dvc", "repro", "tkr_evaluate")
     metrics = fresh.json(METRICS)
     assert (metrics["data"], metrics["cohort"]["pairs"]) == ("real", 364)

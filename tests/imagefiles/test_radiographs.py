@@ -21,7 +21,8 @@ BYTES = (PIXELS // 16).astype(np.uint8)
 
 def assert_reads_as(path, expected):
     np.testing.assert_array_equal(read_radiograph(Path(path)).pixels, expected)
-    assert read_header(Path(path)).fault is None
+    header = read_header(Path(path))
+    assert (header.fault, header.rows, header.columns) == (None, *expected.shape)
 
 
 @pytest.mark.parametrize("syntax", [uid.RLELossless, uid.JPEG2000Lossless])

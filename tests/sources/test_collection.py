@@ -83,7 +83,8 @@ def test_excel_with_a_title_numbers_and_a_second_worksheet(expected):
         ("007,right", ",right", "a `person` beside every grade.*row 3"),
         ("bmi", "grade", "one column for `kl`"),
         ("27.5", "27,5", "at most 5 cells in row 2"),
-        ("series", "photo", "whose header has `series`"),
+        ("series", "photo", "Add a `series` column"),
+        ("side,series", "leg,photo", "whose header has `person` and `side`, or `series`"),
         (".png", ".gif", "none of the sheet's 3 rows"),
     ],
 )
@@ -136,6 +137,19 @@ def test_a_bare_pacs_export_is_listed_and_its_completed_draft_is_read_back():
     ]
     assert ("iw_tse", "right", None) in rows(tables["images"], "view", "side", "exclusion")
     assert ingest().sheet_to_complete != found.sheet_to_complete  # the filled-in one is kept
+
+
+def test_a_sheet_of_people_is_joined_by_header_where_that_is_one_film():
+    pacs_export()
+    write("labels.csv", "MRN,Side,KL\n=doe^jane,R,3\nSomeone else,L,1\n")
+    tables = ingest().tables
+    assert rows(tables["images"].query("exclusion.isna()"), "side", "month", "framing") == [
+        ("right", 24, "two_knees")
+    ]
+    assert sorted(tables["xray_readings"]["kl"]) == [1, 3]
+    write("labels.csv", "MRN,Side,KL\n=doe^jane,L,3\n")
+    with pytest.raises(InputError, match="found several in 1 rows"):
+        ingest()
 
 
 def test_a_collections_snapshot_holds_no_name_path_or_date(fresh):

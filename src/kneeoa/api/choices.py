@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.files import atomic
 from kneeoa.runtime.params import lookup, read_yaml
-from kneeoa.sources.snapshot import SNAPSHOTS, open_snapshot
+from kneeoa.sources.snapshot import ANNOTATED, SNAPSHOTS, open_snapshot
 
 PARAMS = Path("params.yaml")
 PRESETS = Path("presets")
@@ -56,6 +56,9 @@ def use_snapshots(
         _require(study, list(params["studies"]), "studies")
     switches = {study: studies is None or study in studies for study in params["studies"]}
     wanted = read_yaml(PRESETS / f"{preset}.yaml") | {"snapshots": names, "studies": switches}
+    if primary not in PHANTOMS and not (SNAPSHOTS / primary / ANNOTATED).exists():
+        for network in ("landmarks", "finder"):  # with no landmarks, neither can be trained
+            wanted.setdefault(network, {})["weights"] = "shipped"
     yaml = YAML()
     yaml.width = 200
     document, changed = yaml.load(PARAMS), {}

@@ -68,8 +68,9 @@ def ingest(
     print(f"\nThe tables are in {out}.")
 
 
-@app.command()
+@app.command(context_settings={"allow_extra_args": True})
 def use(
+    context: typer.Context,
     name: Annotated[str, typer.Argument(help="The snapshot to train on.")],
     external: Annotated[str | None, typer.Option(help="A snapshot to test on.")] = None,
     target: Annotated[str | None, typer.Option(help="A snapshot to adapt to.")] = None,
@@ -77,7 +78,7 @@ def use(
         str | None, typer.Option(help="phantom, public, full or published. Default: by the data.")
     ] = None,
     studies: Annotated[
-        list[str] | None, typer.Option(help="Run only these, separated by commas. Default: all.")
+        list[str] | None, typer.Option(help="Run only these: tkr, shape. Default: all.")
     ] = None,
 ) -> None:
     """Write the chosen snapshots and a preset into params.yaml.
@@ -86,6 +87,9 @@ def use(
     """
     from kneeoa.api.choices import use_snapshots
 
+    if context.args and not studies:
+        raise InputError(f"Expected one snapshot, and found also {context.args[0]!r}. See --help.")
+    studies = [*(studies or []), *context.args]
     chosen = [study.strip() for group in studies for study in group.split(",")] if studies else None
     changes = use_snapshots(name, external=external, target=target, preset=preset, studies=chosen)
     print(f"Preset: {changes.preset}")

@@ -6,7 +6,7 @@ from io import SEEK_END, BytesIO
 from pathlib import Path
 from typing import BinaryIO
 
-from PIL import Image
+from PIL import ExifTags, Image
 
 from kneeoa.imagefiles import dicom
 from kneeoa.imagefiles.faults import (
@@ -76,7 +76,12 @@ def _from_stream(stream: BinaryIO, is_expected: bool) -> Header:
         return Header()
     with Image.open(stream) as picture:
         check_size(picture.width * picture.height, MAX_PIXELS, "pixels")
-        return Header("picture", rows=picture.height, columns=picture.width)
+        # Read from `info`, because `getexif` would decode a whole PNG to look for it.
+        exif = Image.Exif()
+        exif.load(picture.info.get("exif", b""))
+        is_turned = exif.get(ExifTags.Base.Orientation, 1) > 4
+        columns, rows = picture.size[::-1] if is_turned else picture.size
+        return Header("picture", rows=rows, columns=columns)
 
 
 def _from_dicom(stream: BinaryIO, size: int) -> Header:

@@ -13,10 +13,10 @@ from kneeoa.sources.collection.register import Collection, find_sheet, read_coll
 from kneeoa.sources.collection.tables import LABELS
 from kneeoa.sources.copies import Candidate, copy_tables, list_candidates, select
 from kneeoa.sources.index import index_series
-from kneeoa.sources.landmarks import ANNOTATED, is_landmark_file, read_annotated
+from kneeoa.sources.landmarks import is_landmark_file, read_annotated
 from kneeoa.sources.oai import catalogue
 from kneeoa.sources.oai import images as oai_images
-from kneeoa.sources.snapshot import MANIFEST, SIMULATED_MARK, VARIABLES, Snapshot, seal
+from kneeoa.sources.snapshot import ANNOTATED, MANIFEST, SIMULATED_MARK, VARIABLES, Snapshot, seal
 from kneeoa.sources.walk import OAI_SERIES, Listing, list_download
 
 TABLE_STEMS = {"oai": catalogue.TABLE_STEMS, "most": most.TABLE_STEMS}

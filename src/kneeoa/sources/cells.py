@@ -40,7 +40,8 @@ def grades(cells: pd.Series) -> pd.Series:
 def categories(cells: pd.Series, meanings: Mapping[str, Any], advice: str = ADVICE) -> pd.Series:
     text = codes(cells).str.lower().str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
     text = text.mask(text.isin([*map(str, REFUSED_CODES), "na", "n/a", "nan", "unknown"]))
-    _refuse(text[text.notna() & ~text.isin(meanings)], f"one of {', '.join(meanings)}", advice)
+    known = ", ".join(code for code, meaning in meanings.items() if meaning is not None)
+    _refuse(text[text.notna() & ~text.isin(meanings)], f"one of {known}", advice)
     is_flag = any(isinstance(meaning, bool) for meaning in meanings.values())
     return text.map(meanings).astype("boolean" if is_flag else "string")
 

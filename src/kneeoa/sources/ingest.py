@@ -12,11 +12,11 @@ from kneeoa.runtime.stage import Stage
 from kneeoa.sources import most
 from kneeoa.sources.annotations import add_boxes, released_pairs
 from kneeoa.sources.collection.tables import collection_tables
-from kneeoa.sources.landmarks import ANNOTATED, centre_on_landmarks, place_landmarks
+from kneeoa.sources.landmarks import centre_on_landmarks, place_landmarks
 from kneeoa.sources.oai import catalogue
 from kneeoa.sources.oai.tables import oai_tables
 from kneeoa.sources.settings import TableSettings
-from kneeoa.sources.snapshot import SNAPSHOTS, VARIABLES, Snapshot, open_snapshot
+from kneeoa.sources.snapshot import ANNOTATED, SNAPSHOTS, VARIABLES, Snapshot, open_snapshot
 from kneeoa.sources.variables import Findings, Mappings, read_mappings
 from kneeoa.tables.checks import write_checked
 from kneeoa.tables.schema import CANONICAL, KNEE_VISIT, PERSON, Tables

@@ -17,7 +17,6 @@ from kneeoa.sources.textfiles import read_columns
 from kneeoa.sources.variables import Findings
 from kneeoa.tables.schema import KNEE_VISIT, POINTS, TIBIAL_POINTS
 
-ANNOTATED = "landmarks.parquet"
 KNEEL_COLUMNS = ["subject_id", "side", "tibia", "femur", "bbox"]
 KNEEL_POINTS = [*range(0, TIBIAL_POINTS, 2), *range(TIBIAL_POINTS, POINTS, 2)]
 KNEEL_SPACING_MM, KNEEL_PADDING = 0.3, 100

@@ -15,6 +15,7 @@ SNAPSHOTS = Path("data/snapshots")
 DOWNLOADS = Path("data/downloads")
 DESCRIPTION = "snapshot.json"
 MANIFEST = "images.parquet"
+ANNOTATED = "landmarks.parquet"
 VARIABLES = "variables.yaml"
 # A download that holds this file is labelled simulated in every output, under any name.
 SIMULATED_MARK = "SIMULATED.txt"

@@ -8,6 +8,7 @@ import pandas as pd
 
 from kneeoa.imagefiles.faults import NOT_FOUND
 from kneeoa.runtime.errors import InputError
+from kneeoa.sources.collection.draft import draft_labels
 from kneeoa.tables.schema import OARSI_COLUMNS, SIDES
 
 UNLISTED = "not in the sheet"
@@ -19,6 +20,8 @@ OF_ONE_KNEE = [
 
 def join_sheet(sheet: pd.DataFrame, described: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """The sheet's rows with `image`, and headers filling in what the sheet leaves out."""
+    if "series" not in sheet:
+        sheet = _with_series_by_person(sheet, described)
     if sheet["series"].isna().any():
         _refuse(sheet["series"].isna(), "a `series` or `file`", "none", "Fill it in")
     image = _find_series(sheet["series"], described)
@@ -56,6 +59,29 @@ def join_sheet(sheet: pd.DataFrame, described: pd.DataFrame, notes: list[str]) -
     unlisted = described[~described.index.isin(image)]
     rest = unlisted[["view"]].assign(image=unlisted.index, exclusion=UNLISTED)
     return pd.concat([labels, rest], ignore_index=True)
+
+
+def _with_series_by_person(sheet: pd.DataFrame, described: pd.DataFrame) -> pd.DataFrame:
+    """A sheet that names no images is joined to the frontal films by their headers and names."""
+    if (is_unnamed := sheet[["person", "side"]].isna().any(axis=1)).any():
+        _refuse(is_unnamed, "a `person` and a `side`", "a blank", "Fill it in")
+    films = draft_labels(described[described["view"] == "knee_frontal"])
+    films = films.groupby([films["person"].str.casefold(), "side"])["series"].agg(list).to_dict()
+    found = [
+        films.get(key, [])
+        for key in zip(sheet["person"].str.casefold(), sheet["side"], strict=True)
+    ]
+    counts = pd.Series(list(map(len, found)), sheet.index)
+    remedy = "Add a `series` column that names each row's image, as the drafted sheet does"
+    if (counts > 1).any():
+        _refuse(counts > 1, "one frontal film of each person and side", "several", remedy)
+    if not counts.any():
+        _refuse(counts == 0, "people whom the images' headers or names give", "others", remedy)
+    names = [
+        paths[0] if paths else f"no film for row {row}"
+        for row, paths in zip(sheet.index, found, strict=True)
+    ]
+    return sheet.assign(series=pd.array(names, "string"))
 
 
 def _has_any(sheet: pd.DataFrame, columns: list[str]) -> pd.Series:

@@ -133,7 +133,7 @@ TOPICS = {
         r"kxr_sq_bu(\d\d)",
         r"oai_kxrsemiquant01",
         READING | XRAY_SCORES | {"barcode": named("barcode", "barcdbu", "barcode")},
-        required=("side", "project"),
+        required=("side",),
     ),
     "jsw": Topic(
         r"kxr_qjsw_duryea(\d\d)",
@@ -150,7 +150,7 @@ TOPICS = {
         r"kmri_sq_moaks_bicl(\d\d)",
         r"oai_kmrisemiquant01",
         READING | MOAKS_SCORES,
-        required=("side", "project"),
+        required=("side",),
     ),
     "series": Topic(
         r"(?:xray|mri)(\d\d)",

@@ -8,8 +8,10 @@ from kneeoa.sources.oai.catalogue import OUTCOMES, VISIT_MONTHS
 from kneeoa.sources.variables import Findings
 from kneeoa.tables.schema import DAYS_PER_MONTH, SIDES
 
-SEXES = {"1": "male", "2": "female", "m": "male", "f": "female", "male": "male", "female": "female"}
-UNREPORTED = {"unknown or not reported": None, "not reported": None, "refused": None}
+UNREPORTED = {"unknown or not reported": None, "not reported": None, "nr": None, "refused": None}
+SEXES = UNREPORTED | {
+    "1": "male", "2": "female", "m": "male", "f": "female", "male": "male", "female": "female",
+}  # fmt: skip
 RACES = UNREPORTED | {
     "0": "other", "1": "white", "2": "black", "3": "asian", "white": "white",
     "white or caucasian": "white", "black": "black", "black or african american": "black",

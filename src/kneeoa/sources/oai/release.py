@@ -70,6 +70,8 @@ def _read_table(
     for name, variable in topic.variables.items():
         mapped = mappings.column(name)
         stems = [mapped, re.sub(VISIT_PREFIX, "", mapped)] if mapped else variable.names
+        if name in topic.required:  # several tables share it, and one may have renamed it
+            stems = [*stems, *variable.names]
         spellings = (prefix + stem for stem in stems for prefix in prefixes)
         if column := next((c for c in spellings if c in columns), None):
             by_column[column].append(name)
