@@ -82,6 +82,7 @@ shape:
     joint_rows: 32
   networks:
     backbone: {name: resnet18, stages: 2, imagenet: false}
+    whitening_floor: 0.01
     standardise_patches: true
     scale_test_patches: crop
     choose_epoch_on: held_out

@@ -82,6 +82,7 @@ shape:
     joint_rows: 72
   networks:
     backbone: {name: resnet18.tv_in1k, stages: 3, imagenet: true}
+    whitening_floor: 0.01
     standardise_patches: true
     scale_test_patches: crop
     choose_epoch_on: held_out

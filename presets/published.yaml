@@ -82,6 +82,7 @@ shape:
     joint_rows: 224
   networks:
     backbone: {name: resnet34.tv_in1k, stages: 4, imagenet: true}
+    whitening_floor: null
     standardise_patches: false
     scale_test_patches: resize
     choose_epoch_on: external

@@ -7,6 +7,7 @@ from kneeoa.stats.bootstrap import weighted_median
 from kneeoa.stats.discrimination import weighted_average_precision
 from kneeoa.studies.shape.networks import DESIGNS, ShapeNetwork
 from kneeoa.studies.shape.patches import tibial_patch
+from kneeoa.studies.shape.settings import NetworkSettings
 
 
 def read(repository, name):
@@ -15,7 +16,12 @@ def read(repository, name):
 
 def test_fusion_has_the_papers_number_of_parameters():
     arrays = {"patch": np.zeros((2, 1, 56, 56)), "js2": np.zeros((2, 221), np.float32)}
-    network = ShapeNetwork(DESIGNS["fusion"], None, arrays, np.arange(2))
+    network = ShapeNetwork(
+        DESIGNS["fusion"],
+        NetworkSettings.model_construct(whitening_floor=None),
+        arrays,
+        np.arange(2),
+    )
     assert sum(weights.numel() for weights in network.parameters()) == 711_745
 
 

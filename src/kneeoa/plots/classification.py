@@ -81,17 +81,15 @@ def confusion(grades: Mapping[str, tuple[np.ndarray, np.ndarray]], levels: int) 
 def activation_maps(
     images: np.ndarray, maps: np.ndarray, titles: Sequence[str], heading: str
 ) -> Figure:
-    """Each image above its map. One colour scale serves all, so a weak map looks weak."""
+    """Each image above its map. Each map has its own scale: it shows where, not how much."""
     count, rows, columns = images.shape
     figure = Figure(figsize=(2.7 * max(count, 2), 1.1 + 5.2 * rows / columns))
     figure.suptitle(heading, size=10)
     panels = figure.subplots(2, count, squeeze=False)
-    for pair, image, heat, title in zip(
-        panels.T, images, maps / (maps.max() or 1), titles, strict=True
-    ):
+    for pair, image, heat, title in zip(panels.T, images, maps, titles, strict=True):
         for axes in pair:
             axes.imshow(image, cmap="gray")
             axes.axis("off")
         pair[0].set_title(title, size=9)
-        pair[1].imshow(heat, cmap="inferno", vmin=0, vmax=1, alpha=0.45)
+        pair[1].imshow(heat, cmap="inferno", vmin=0, vmax=heat.max() or 1, alpha=0.45)
     return figure

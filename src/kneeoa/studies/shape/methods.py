@@ -10,6 +10,7 @@ from kneeoa.result import changed_settings
 PUBLISHED = {
     "networks": {
         "standardise_patches": False, "scale_test_patches": "resize", "choose_epoch_on": "external",
+        "whitening_floor": None,
     },
     "train": {
         "epochs": 100, "batch_size": 64, "learning_rate": 0.01, "weight_decay": 0,
@@ -26,12 +27,13 @@ def methods(used: dict[str, Any], knees: pd.DataFrame) -> list[str]:
         else "held-out people of the same source"
     )
     origin = "were supplied" if prepare["landmarks"] == "supplied" else "came from a network"
+    scaled = "whitened" if used["networks"]["whitening_floor"] else "z-scored"
     unit = "millimetres" if prepare["unit"] == "mm" else "tibial widths"
     return [
         f"Each knee's 30 landmarks {origin}. "
         "Left knees were mirrored, and every knee was levelled on the ends of its tibial contour. "
         "JS2 is the 221 distances between 17 tibial and 13 femoral points, in "
-        f"{unit}, z-scored on the training knees.",
+        f"{unit}, {scaled} on the training knees.",
         f"Models learnt KL 2 or more from {counts[TRAIN]:,} knees. Each network's epoch was chosen "
         f"on {chooser}. The test sets were "
         + ", ".join(f"{name} ({counts[name]:,} knees)" for name in used["test_sets"])

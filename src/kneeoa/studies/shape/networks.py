@@ -51,7 +51,7 @@ class ShapeNetwork(Network):
         arrays: dict[str, np.ndarray],
         rows: np.ndarray,
     ) -> None:
-        """Distances are z-scored on the training `rows` of `arrays`."""
+        """Distances are scaled on the training `rows` of `arrays`."""
         super().__init__()
         self.design, self.settings = design, settings
         features = 0
@@ -63,10 +63,8 @@ class ShapeNetwork(Network):
             features += self.joint_trunk.channels
         if design.distances:
             distances = torch.from_numpy(arrays[design.distances][rows])
-            self.mean, self.spread = (
-                nn.Buffer(distances.mean(0)),
-                nn.Buffer(distances.std(0) + 1e-6),
-            )
+            self.mean = nn.Buffer(distances.mean(0))
+            self.scaling = nn.Buffer(_scaling(distances, settings.whitening_floor))
             features += distances.shape[1]
         self.head = nn.Sequential(
             nn.Linear(features, HIDDEN),
@@ -85,7 +83,8 @@ class ShapeNetwork(Network):
                 self.joint_trunk(self._joint(batch[self.design.joint].float())).mean((2, 3))
             )
         if self.design.distances:
-            features.append((batch[self.design.distances] - self.mean) / self.spread)
+            with torch.autocast(self.mean.device.type, enabled=False):  # whitening needs 32 bits
+                features.append((batch[self.design.distances] - self.mean) @ self.scaling)
         return {"logit": self.head(torch.cat(features, 1))[:, 0]}
 
     def _patches(self, patches: Tensor) -> Tensor:
@@ -110,6 +109,19 @@ class ShapeNetwork(Network):
             "loss": functional.binary_cross_entropy_with_logits(outputs["logit"], batch["has_oa"]),
             "accuracy": ((outputs["logit"] > 0) == batch["has_oa"]).float().mean(),
         }
+
+
+def _scaling(distances: Tensor, floor: float | None) -> Tensor:
+    """A matrix that z-scores the distances and, given a `floor`, also whitens them.
+
+    Neighbouring distances are nearly copies of each other. Without whitening, the small differences
+    between them, which hold the shape of a margin, take many more epochs to learn.
+    """
+    scale = torch.diag(1 / (distances.double().std(0) + 1e-6))
+    if floor is None:
+        return scale.float()
+    variances, axes = torch.linalg.eigh(torch.cov((distances.double() @ scale).T))
+    return (scale @ (axes / (variances + floor).sqrt()) @ axes.T).float()
 
 
 def _patch_trunk(channels: int) -> nn.Module:

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveFloat
 
 from kneeoa.imaging.windows import WindowSettings
 from kneeoa.learning.settings import Backbone
@@ -35,6 +35,7 @@ class PrepareSettings(Settings):
 
 class NetworkSettings(Settings):
     backbone: Backbone
+    whitening_floor: PositiveFloat | None
     standardise_patches: bool
     scale_test_patches: Literal["crop", "resize"]
     choose_epoch_on: Literal["held_out", "external"]
