@@ -89,7 +89,7 @@ shape:
     margins: true
     whole_joint: true
   train:
-    epochs: 12
+    epochs: 20
     batch_size: 64
     learning_rate: 0.002
     weight_decay: 0.05
