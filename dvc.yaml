@@ -331,6 +331,8 @@ stages:
       - src/kneeoa/result.py
       - src/kneeoa/plots
       - src/kneeoa/learning/settings.py
+      - src/kneeoa/cohorts/development.py
+      - src/kneeoa/cohorts/splits.py
       - src/kneeoa/stats
       - src/kneeoa/imaging
       - src/kneeoa/sources/locate.py

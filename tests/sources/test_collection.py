@@ -94,6 +94,11 @@ def test_an_ambiguous_sheet_gets_a_message_that_names_the_cause(expected, old, n
         ingest()
 
 
+def test_a_sheet_that_is_not_recognised_is_not_passed_over_in_silence(expected):
+    write("Befunde.csv", "Bild;Seite;Grad\na.png;links;2\n")
+    assert "give it with `--labels`" in ingest().findings.notes[0]
+
+
 def test_images_and_rows_without_a_partner_are_counted(expected):
     write("labels.csv", CLEAN.replace("a.png", "gone.png"))
     tables = ingest().tables

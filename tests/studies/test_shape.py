@@ -84,4 +84,6 @@ def test_supplied_landmarks_replace_the_network(repository):
     knees = read(repository, "data/prepared/shape/knees.parquet").merge(
         truth, on=["person_id", "side"]
     )
-    assert (knees["medial"] - knees["jsw_medial_mm"]).abs().median() < 0.1
+    # At the fixed position, the flank of the drawn notch adds about 0.2 mm to the planted width.
+    excess = knees["medial"] - knees["jsw_medial_mm"]
+    assert excess.quantile([0.05, 0.95]).tolist() == pytest.approx([0.2, 0.2], abs=0.1)

@@ -25,7 +25,6 @@ SMALL = {
     "tkr.pretrain.batch_size": 16,
     "tkr.finetune.epochs": 1,
     "tkr.evaluate.bootstrap_draws": 200,
-    "landmarks.max_knees": 200,
     "shape.train.epochs": 2,
     "shape.train_joint.epochs": 1,
     "shape.networks.margins": False,

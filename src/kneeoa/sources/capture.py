@@ -9,7 +9,12 @@ import pandas as pd
 from kneeoa.runtime.errors import InputError
 from kneeoa.sources import most
 from kneeoa.sources.annotations import annotation_kind, copy_annotations
-from kneeoa.sources.collection.register import Collection, find_sheet, read_collection
+from kneeoa.sources.collection.register import (
+    Collection,
+    find_sheet,
+    possible_sheets,
+    read_collection,
+)
 from kneeoa.sources.collection.tables import LABELS
 from kneeoa.sources.copies import Candidate, copy_tables, list_candidates, select
 from kneeoa.sources.index import index_series
@@ -57,6 +62,11 @@ def capture(download: Download, folder: Path, header_cache: Path, private_folder
                 + " ".join(notes or ["Point at the folder that holds the download."])
             )
         sheet = download.labels or find_sheet(listing)
+        if not sheet and (passed := [p for p in possible_sheets(listing) if p.suffix != ".txt"]):
+            notes.append(
+                f"No labels were recognised in the top folder's {len(passed)} CSV or Excel files. "
+                "If one holds labels, give it with `--labels` to see why."
+            )
         collection = read_collection(series, sheet, private_folder, notes)
         collection.labels.to_parquet(folder / LABELS, index=False)
         manifest = collection.manifest

@@ -9,9 +9,11 @@ import pandas as pd
 
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.files import atomic
+from kneeoa.sources.annotations import annotation_kind
 from kneeoa.sources.collection.draft import DRAFT_COLUMNS, describe_series, draft_labels
 from kneeoa.sources.collection.labels import join_sheet
-from kneeoa.sources.collection.sheet import COLUMNS, is_sheet, read_sheet
+from kneeoa.sources.collection.sheet import COLUMNS, SHEET_SUFFIXES, is_sheet, read_sheet
+from kneeoa.sources.landmarks import is_landmark_file
 from kneeoa.sources.walk import Listing
 from kneeoa.tables.schema import KNEE_VISIT
 
@@ -29,9 +31,19 @@ class Collection:
     draft: pd.DataFrame | None
 
 
+def possible_sheets(listing: Listing) -> list[Path]:
+    return [
+        path
+        for path in listing.others
+        if path.parent == listing.root
+        and path.suffix.lower() in SHEET_SUFFIXES
+        and not (annotation_kind(path) or is_landmark_file(path))
+    ]
+
+
 def find_sheet(listing: Listing) -> Path | None:
     """The one sheet of labels in the collection's top folder."""
-    top = [path for path in listing.others if path.parent == listing.root]
+    top = possible_sheets(listing)
     # A file called `labels` is meant as one, so its faults are reported instead of passed over.
     sheets = [path for path in top if path.stem.lower() == "labels" or is_sheet(path)]
     if len(sheets) > 1:

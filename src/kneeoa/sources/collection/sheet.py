@@ -65,7 +65,7 @@ SPELLINGS = {
 
 def is_sheet(path: Path) -> bool:
     try:
-        return path.suffix.lower() in SHEET_SUFFIXES and bool(_tables(path))
+        return bool(_tables(path))
     except InputError:
         return False
 
@@ -76,7 +76,7 @@ def read_sheet(path: Path, notes: list[str]) -> pd.DataFrame:
     if len(tables) != 1:
         raise InputError(
             f"Expected one table in {path.name} whose header has `person` and `side`, or `series` "
-            f"(or `file`) and another of our columns, and found {len(tables)}. Keep one such "
+            f"(or `file`), with a label such as `kl`, and found {len(tables)}. Keep one such "
             "table, and save it as Excel or as CSV UTF-8."
         )
     header, rows = tables[0]
@@ -133,7 +133,7 @@ def _tables(path: Path) -> list[tuple[list[str], dict[int, list[str]]]]:
     for grid in _grids(path):
         for position, row in enumerate(grid[:HEADER_WITHIN_ROWS]):
             names = {SPELLINGS.get(_plain(cell)) for cell in row} - {None}
-            if ("series" in names and len(names) > 1) or {"person", "side"} <= names:
+            if ("series" in names and len(names) > 1) or {"person", "side"} < names:
                 tables.append((row, dict(enumerate(grid[position + 1 :], position + 2))))
                 break
     return tables
