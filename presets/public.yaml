@@ -7,7 +7,7 @@ tkr:
     bmi_tolerance_share: 0.1
     outer_folds: 7
     inner_folds: 1
-  prepare: {width_mm: 115.0, columns: 192, rows: 112}
+  prepare: {width_mm: 120.0, columns: 192, rows: 112}
   input: {columns: 176, rows: 96, contrast_jitter: 0.2}
   backbone: {name: resnet18.tv_in1k, stages: 4, imagenet: true}
   variants: {dl_tl_mt: true, dl_tl: true, dl: true, dl_kl_mt: true}

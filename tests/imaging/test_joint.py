@@ -41,7 +41,9 @@ def test_widths_of_a_wedge():
     """The gap closes from 6 laterally to 2 medially; the femur is the level line."""
     tibia = TIBIA_X + 1j * (4 - TIBIA_X / 19)
     widths = joint_space_widths(np.r_[tibia, FEMUR_X])
-    assert widths == pytest.approx({"minimum": 2, "lateral": 5.2, "medial": 2.9}, abs=0.01)
+    assert widths == pytest.approx(
+        {"minimum": 2, "medial_minimum": 2, "lateral": 5.2, "medial": 2.9}, abs=0.01
+    )
     crossed = joint_space_widths(np.r_[tibia - 3.5j, FEMUR_X])
     assert (crossed["minimum"], crossed["medial"]) == (0, 0)
 

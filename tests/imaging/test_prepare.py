@@ -28,6 +28,14 @@ def test_a_crop_equals_the_published_recipe(centre):
     assert np.abs(found.pixels - padded[y : y + 256, x : x + 256]).mean() < 0.01
 
 
+def test_a_ready_crop_comes_out_at_the_same_size_as_a_film():
+    film = np.zeros((300, 300))
+    film[100:200, 106:194] = 100
+    whole = cut_knee(film, (1, 1), (0.5, 0.5), settings(width_mm=200.0, size=100))
+    ready = cut_knee(film[90:210, 90:210], None, None, settings(width_mm=200.0, size=100))
+    assert (whole.pixels[50] > 0.3).sum() == (ready.pixels[50] > 0.3).sum() == 44
+
+
 def test_every_unusable_film_is_counted_with_its_reason():
     films, boxes = {}, ["file_path,pred_bbox"]
     for number in range(1, 10):

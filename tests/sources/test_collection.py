@@ -23,6 +23,7 @@ SAVED = {
     ),
     "other sides": CLEAN.replace("left", "L").replace("right", " Right"),
     "a title and empty rows": "Knee study; 2026\n\n" + CLEAN.replace("\n", "\n,,,,\n\n"),
+    "an export date": "# Exported: 2021-10-21\n" + CLEAN,
     "a separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "Windows paths": CLEAN.replace("films/", "C:\\Export\\Films\\").replace(".png", ".PNG"),
     "bare names": CLEAN.replace("films/", "").replace(".png", ""),
@@ -97,6 +98,12 @@ def test_an_ambiguous_sheet_gets_a_message_that_names_the_cause(expected, old, n
 def test_a_sheet_that_is_not_recognised_is_not_passed_over_in_silence(expected):
     write("Befunde.csv", "Bild;Seite;Grad\na.png;links;2\n")
     assert "give it with `--labels`" in ingest().findings.notes[0]
+
+
+def test_a_large_square_picture_is_a_film_not_a_crop(expected):
+    picture("films/a.png", shape=(600, 600))
+    framings = ingest(labels=Path("clean.csv")).tables["images"]["framing"]
+    assert sorted(framings) == ["crop", "crop", "one_knee"]
 
 
 def test_images_and_rows_without_a_partner_are_counted(expected):

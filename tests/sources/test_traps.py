@@ -50,7 +50,7 @@ def cases_and_controls(*outcomes):
 
 def test_01_side_codes_differ_between_oai_the_released_list_and_the_film():
     write("kxr_sq_bu00.txt", "ID|SIDE|READPRJ|V00XRKL\n9000001|1|15|4\n9000001|2|15|0\n")
-    write("cohort.csv", "ID,Label,Strata,Side,KLG\n9000001,1,1,1,4\n9000002,0,1,0,1\n")
+    write("cohort.csv", "ID,Label,Strata,Side,KLG\n9000001,1,1,1,4\n9000002,0,1,0,1\n  \n")
     write(
         "boxes.csv",
         "file_path,pred_bbox\n"

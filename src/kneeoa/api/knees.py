@@ -23,7 +23,7 @@ from kneeoa.runtime.progress import progress
 from kneeoa.sources.walk import list_download
 
 WINDOW_SIZE = 288
-WIDTHS = {"minimum": "jsw_min", "lateral": "jsw_lateral", "medial": "jsw_medial"}
+WIDTHS = {"medial_minimum": "jsw_min", "lateral": "jsw_lateral", "medial": "jsw_medial"}
 COLUMNS = [
     "file", "side", "status", "centre_x", "centre_y", "tibial_width_px", "landmark_confidence",
     "spacing_tag", *(f"{name}_{unit}" for unit in ("mm", "percent") for name in WIDTHS.values()),
@@ -115,10 +115,11 @@ def _row(measured: Measured, film: Radiograph) -> dict[str, object]:
         return row | {"status": "implant"}
     row_mm, column_mm = film.spacing_mm or (1, 1)
     scaled = points.real * column_mm + 1j * points.imag * row_mm
-    for name, width in joint_space_widths(scaled).items():
-        if knee.side or name == "minimum":  # without a side, medial and lateral may be swapped
-            row[f"{WIDTHS[name]}_percent"] = 100 * width / abs(plateau(scaled)[1])
-            row[f"{WIDTHS[name]}_mm"] = width if film.spacing_mm else None
+    if knee.side:  # without a side, medial and lateral may be swapped
+        widths = joint_space_widths(scaled)
+        for name, column in WIDTHS.items():
+            row[f"{column}_percent"] = 100 * widths[name] / abs(plateau(scaled)[1])
+            row[f"{column}_mm"] = widths[name] if film.spacing_mm else None
     return row | {
         "status": "ok",
         "tibial_width_px": abs(plateau(points)[1]),

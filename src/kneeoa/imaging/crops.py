@@ -16,7 +16,8 @@ CLIP_PERCENTILES = (5, 99)
 # Enough to estimate percentiles to a few parts in a thousand, at a fraction of the cost.
 SAMPLED_PIXELS = 250_000
 OVERVIEW_SIZE = 512
-USUAL_TIBIA_MM = 88  # on film, so with its magnification
+# Without a spacing these put a knee at the same size as others. They never give a length.
+USUAL_TIBIA_MM, READY_CROP_MM = 88, 120
 
 
 class CropSettings(Settings):
@@ -44,18 +45,19 @@ def cut_knee(
     centre: tuple[float, float] | None,
     settings: CropSettings,
 ) -> Crop:
-    """`width_mm` of a film about `centre` (x and y, as fractions), or a ready crop's full width.
+    """`width_mm` of a film about `centre` (x and y, as fractions), or of a ready crop.
 
     Intensities are clipped and standardised over the whole image; zeros pad past its edge.
     """
     height, width = pixels.shape
     row_mm, column_mm = spacing_mm or (1, 1)
-    if centre is None:
-        centre, span_x = (0.5, 0.5), float(width)
-    elif spacing_mm is None:
-        raise BadImage(NO_SPACING, "a whole film needs it; give `spacing_mm` in the sheet")
-    else:
+    if spacing_mm:
         span_x = settings.width_mm / column_mm
+    elif centre is None:
+        span_x = settings.width_mm / READY_CROP_MM * width
+    else:
+        raise BadImage(NO_SPACING, "a whole film needs it; give `spacing_mm` in the sheet")
+    centre = centre or (0.5, 0.5)
     span_y = span_x * column_mm / row_mm * settings.rows / settings.columns
     left, top = centre[0] * width - span_x / 2, centre[1] * height - span_y / 2
     x, y = math.floor(left), math.floor(top)

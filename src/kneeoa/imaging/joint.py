@@ -14,6 +14,7 @@ LATERAL_CORNER, MEDIAL_CORNER = 0, TIBIAL_POINTS - 1
 FEMORAL_LEVEL_POINTS = (2, 10)  # BoneFinder's 14 and 22
 FIXED_POSITIONS = {"lateral": 0.2, "medial": 0.775}
 SAMPLES_ALONG_JOINT = 80
+SPINES_END = 0.4  # of the way from the middle of the plateau to its corner
 
 
 def plateau(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -48,7 +49,10 @@ def js2(points: np.ndarray) -> np.ndarray:
 
 
 def joint_space_widths(points: np.ndarray) -> dict[str, float]:
-    """One knee's `minimum` width and its `lateral` and `medial` fixed widths, never below 0."""
+    """One knee's `minimum`, `medial_minimum`, and fixed `lateral` and `medial` widths.
+
+    The first is the paper's, over the whole joint, and is often reached at a tibial spine.
+    """
     points = level(points)
     tibia, femur = points[TIBIA], points[FEMUR]
     # Ends that overhang the other bone are pulled in.
@@ -56,8 +60,11 @@ def joint_space_widths(points: np.ndarray) -> dict[str, float]:
         max(tibia[0].real, femur[0].real), min(tibia[-1].real, femur[-1].real), SAMPLES_ALONG_JOINT
     )
     below, above = x + 1j * _height(tibia, x), x + 1j * _height(femur, x)
-    is_touching = (below.imag <= above.imag).any()
-    widths = {"minimum": 0 if is_touching else min(_gap(below, above), _gap(above, below))}
+    is_medial = x > SPINES_END * tibia[-1].real
+    widths = {
+        "minimum": _least_gap(below, above),
+        "medial_minimum": _least_gap(below[is_medial], above[is_medial]),
+    }
     first, second = femur[list(FEMORAL_LEVEL_POINTS)]
     tibia, femur = (bone * np.exp(-1j * np.angle(second - first)) for bone in (tibia, femur))
     for name, share in FIXED_POSITIONS.items():
@@ -68,6 +75,13 @@ def joint_space_widths(points: np.ndarray) -> dict[str, float]:
 
 def _height(contour: np.ndarray, x: np.ndarray | float) -> np.ndarray:
     return np.interp(x, np.maximum.accumulate(contour.real), contour.imag)
+
+
+def _least_gap(below: np.ndarray, above: np.ndarray) -> float:
+    if len(below) < 2:  # the bones do not face each other here
+        return float("nan")
+    is_touching = (below.imag <= above.imag).any()
+    return 0 if is_touching else min(_gap(below, above), _gap(above, below))
 
 
 def _gap(points: np.ndarray, line: np.ndarray) -> float:

@@ -16,8 +16,9 @@ from kneeoa.sources.variables import Findings
 PAIR_COLUMNS = ["id", "label", "strata", "side", "klg"]
 RELEASED_SIDES = {"0": "left", "1": "right"}  # not OAI's coding
 ADVICE = "Use the file as it was released."
-NUMBER = r"-?\d+\.?\d*(?:e[+-]?\d+)?"
-BOX_LINE = re.compile(rf'"?(?P<path>[^,"]+?)"?[,; ]+"?\[?\s*(?P<box>(?:{NUMBER}[\s,]*){{8}})\]?"?')
+NUMBER = r"-?\d+(?:\.\d*)?(?:e[+-]?\d+)?"
+EIGHT_NUMBERS = rf"{NUMBER}(?:[\s,]+{NUMBER}){{7}}"
+BOX_LINE = re.compile(rf'"?(?P<path>[^,"]+?)"?[,; ]+"?\[?\s*(?P<box>{EIGHT_NUMBERS})[\s,]*\]?"?')
 
 
 def copy_annotations(files: list[Path], folder: Path) -> list[str]:
@@ -124,12 +125,11 @@ def _read_boxes(path: Path) -> dict[tuple[str, ...], dict[str, np.ndarray]]:
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").splitlines(), 1):
         if not line.strip(",; \t") or "pred_bbox" in line.lower():
             continue
-        match = BOX_LINE.fullmatch(line.strip())
-        values = np.array(re.findall(NUMBER, match["box"]) if match else [], dtype=float)
-        if not match or len(values) != 8:
+        if not (match := BOX_LINE.fullmatch(line.strip())):
             raise InputError(
                 f"Expected a path and eight numbers in line {number} of the knee boxes. {ADVICE}"
             )
+        values = np.array(re.findall(NUMBER, match["box"]), dtype=float)
         boxes[path_key(match["path"])] = {"left": values[:4], "right": values[4:]}
     return boxes
 

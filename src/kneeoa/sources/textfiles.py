@@ -71,6 +71,7 @@ def _read_text(path: Path, wanted: list[str]) -> pd.DataFrame:
                 delimiter=delimiter,
                 quote_char=False if is_unquoted else '"',
                 newlines_in_values=True,
+                invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
             ),
             pyarrow.csv.ConvertOptions(
                 include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())

@@ -15,7 +15,8 @@ GRADE_FOLDER = r"(?i)^(?P<above>(?:.*/)?)(?:kl|grade)?[ _-]?(?P<kl>\d)/[^/]+$"
 PERSON_AND_SIDE = r"(?i)(?:^|/)(?P<person>[^/]*?\d)[ _-]?(?P<side>l|r|left|right)\.\w+$"
 SPLIT_FOLDER = r"(?i)(?:^|/)(?:auto_)?(train|val|test)(?:ing|id|idation)?/"
 DRAFT_COLUMNS = ["person", "side", "series", "kl", "month", "view", "framing", *HINTS]
-CROP_SHAPES = (0.8, 1.25)
+# A small square picture is a ready crop. Anything else may be a whole film, and goes to the finder.
+CROP_SHAPES, LARGEST_CROP = (0.95, 1.05), 512
 
 
 def describe_series(series: pd.DataFrame) -> pd.DataFrame:
@@ -31,7 +32,8 @@ def describe_series(series: pd.DataFrame) -> pd.DataFrame:
     person = series["patient_id"].replace("", None).fillna(in_name["person"])
     dates = pd.to_datetime(series["study_date"], format="%Y%m%d", errors="coerce")
     days = (dates - dates.groupby(person, dropna=False).transform("min")).dt.days
-    is_square = (series["rows"] / series["columns"]).between(*CROP_SHAPES).fillna(False)
+    is_square = (series["rows"] / series["columns"]).between(*CROP_SHAPES)
+    is_small_square = (is_square & (series["rows"] <= LARGEST_CROP)).fillna(False)
     return series.assign(
         series=_references(series),
         person=person,
@@ -43,7 +45,7 @@ def describe_series(series: pd.DataFrame) -> pd.DataFrame:
         .where(in_grade_folder.notna()),
         month=(days / DAYS_PER_MONTH).round().astype("Float64").fillna(0),
         view=pd.array([view_of(*pair) for pair in zip(words, is_scan, strict=True)], "string"),
-        is_crop=(series["format"] == "picture") & (is_square | in_grade_folder.notna()),
+        is_crop=(series["format"] == "picture") & is_small_square,
     )
 
 

@@ -86,8 +86,8 @@ def departures(used: dict[str, Any], scored: Scored, prepared: pd.DataFrame) -> 
     if scored.networks and not used["backbone"]["imagenet"]:
         text.append("ImageNet weights are off, so DL-TL-MT and DL-TL start at random, like DL.")
     shown = prepared[prepared["exclusion"].isna()]
-    if crops := int((shown["framing"] == "crop").sum()):
-        text.append(f"{crops:,} images were ready crops, used at their own width, not at width_mm.")
+    if crops := int((shown["framing"].isin(["crop"]) & shown["spacing_tag"].isna()).sum()):
+        text.append(f"{crops:,} ready crops had no pixel spacing, and were sized as typical crops.")
     if detector := int((shown["spacing_tag"] == "ImagerPixelSpacing").sum()):
         text.append(
             f"{detector:,} knees were scaled by ImagerPixelSpacing, which is not calibrated."
