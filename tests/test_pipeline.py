@@ -177,3 +177,25 @@ def test_the_public_set_reproduces_the_released_cohorts_kl_aucs(fresh, real_data
     prepared = pd.read_parquet(fresh.root / "data/prepared/tkr/primary.parquet")
     assert len(prepared.query("part == 'pairs' and exclusion.isna()")) == 521
     assert (prepared.groupby("person_id")["part"].nunique() == 1).all()
+
+
+@pytest.mark.slow
+def test_real_films_without_boxes_or_spacing_serve_as_the_external_set(repository, real_data):
+    repository.kneeoa("snapshot", "site", real_data / "films/bilateral")
+    repository.set({"snapshots.external": "site"})
+    repository.run("dvc", "repro")
+    graded = pd.read_csv(repository.root / "reports/tables/tkr/external_kl.csv")
+    assert set(graded["knees"]) == {8}
+    assert "replaced and followed-up" in str(repository.json(RESULT)["not_run"])
+    shape = repository.json("reports/results/shape/result.json")
+    assert "external (8 knees)" in shape["methods"][1]
+    assert "distances are in tibial widths" in str(shape["departures"])
+
+
+@pytest.mark.slow
+def test_a_snapshot_that_is_too_small_gives_not_run_with_reasons(repository):
+    repository.kneeoa("use", "phantom-most", "--preset", "phantom")
+    repository.set({"landmarks.weights": "shipped", "splits.test_share": 0.0})
+    repository.run("dvc", "repro")
+    assert "0 pairs are too few" in repository.json(METRICS)["reason"]
+    assert "a test set" in repository.json("reports/metrics/shape.json")["reason"]
