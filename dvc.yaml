@@ -297,6 +297,7 @@ stages:
       - src/kneeoa/studies/shape/train.py
       - src/kneeoa/studies/shape/networks.py
       - src/kneeoa/studies/shape/baselines.py
+      - src/kneeoa/studies/shape/sensitivity.py
       - src/kneeoa/studies/shape/patches.py
       - src/kneeoa/studies/shape/settings.py
       - src/kneeoa/learning

@@ -50,7 +50,7 @@ def test_an_inventory_names_a_film_whose_header_does_not(inventory):
     if inventory == "contents":
         write(
             "00m/contents.0C2.csv",
-            f"Folder,Barcode,SeriesDescription\n{FOLDER},9990001,{BILATERAL} \n",
+            f"Folder,Barcode,SeriesDescription\n{FOLDER},9999901,{BILATERAL} \n",
         )
     elif inventory == "image03":
         line = f"9000001|V00|s3://bucket/submission_1/00m/{FOLDER}.tar.gz|{BILATERAL}"

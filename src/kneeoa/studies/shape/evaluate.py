@@ -37,64 +37,56 @@ def run(stage: Stage) -> None:
     knees = pd.read_parquet(prepared / "knees.parquet")
     usable = knees[knees["exclusion"].isna()]
     _describe(result, knees, pd.read_parquet(cohort / "attrition.parquet"))
+    _compare(result, pd.read_parquet(trained / "predictions.parquet"), used, seed)
+    _show_noise(result, pd.read_parquet(trained / "noise.parquet"), used["prepare"]["unit"])
+    rows = usable.index[usable["part"] == TRAIN][:AVERAGED_KNEES]
+    views, points = np.load(prepared / "joint.npy", "r"), np.load(prepared / "points.npy")
+    knee = figures.average_knee(views[rows], points[rows])
+    figure = figures.method(knee, used["networks"]["margins"])
+    result.figures["method"] = "Landmarks, distances and patches", figure
+    _show_importance(result, np.load(trained / "importance.npy"), knee)
+    result.methods, result.departures = methods.methods(used, usable), methods.departures(used)
+    result.write(stage)
 
-    predictions = pd.read_parquet(trained / "predictions.parquet").assign(no_skill=0.5)
+
+def _compare(result: Result, predictions: pd.DataFrame, used: dict[str, Any], seed: int) -> None:
     scores, contrasts = [], []
-    for name in used["test_sets"]:
-        tested = predictions[predictions["part"] == name]
-        bootstrap = Bootstrap(pd.factorize(tested["person_id"])[0], settings.bootstrap_draws, seed)
-        table = _discrimination(tested, bootstrap, used["models"])
+    for number, name in enumerate(used["test_sets"], 1):
+        knees = predictions[predictions["part"] == name].assign(no_skill=0.5)
+        people = pd.factorize(knees["person_id"])[0]
+        bootstrap = Bootstrap(people, used["evaluate"]["bootstrap_draws"], seed)
+        table = _discrimination(knees, bootstrap, used["models"])
         scores.append(table.assign(test_set=name))
-        contrasts += [
-            {"test_set": name, "model": first, "against": second}
-            | bootstrap.interval(
-                auc_difference(tested["has_oa"], tested[first], tested[second])
-            ).as_columns("auc_difference")
-            for first, second in CONTRASTS
-            if first in tested and second in tested
-        ]
-        result.metrics[name] = (
-            table.set_index("model")[["auc"]].drop(index="no_skill").to_dict("index")
-        )
-        number = (
-            used["test_sets"].index(name) + 1
-        )  # a set's name is the user's text, and no file name
-        result.figures["roc" if number == 1 else f"roc_{number}"] = (
-            f"ROC curves in the {name} set",
-            figures.roc(tested, table, name),
-        )
+        for first, second in CONTRASTS:
+            if first in knees and second in knees:
+                gap = bootstrap.interval(
+                    auc_difference(knees["has_oa"], knees[first], knees[second])
+                )
+                which = {"test_set": name, "model": first, "against": second}
+                contrasts.append(which | gap.as_columns("auc_difference"))
+        aucs = table.set_index("model")[["auc"]].drop(index="no_skill")
+        result.metrics[name] = aucs.to_dict("index")
+        # A set's name is the user's text, so it does not go into a file name.
+        file = "roc" if number == 1 else f"roc_{number}"
+        result.figures[file] = f"ROC curves in the {name} set", figures.roc(knees, table, name)
     result.add_table("models", "Detecting KL 2 or more", pd.concat(scores))
     result.add_table("comparisons", "Paired differences in AUC", pd.DataFrame(contrasts))
     if "external" not in used["test_sets"]:
-        result.not_run["The external test"] = (
-            "There are no external knees both with and without OA."
-        )
+        result.not_run["The external test"] = "There are no external knees with and without OA."
 
-    sweep = pd.read_parquet(trained / "noise.parquet")
-    label = "SD of the noise, mm" + (
-        "" if used["prepare"]["unit"] == "mm" else f", were the tibia {USUAL_TIBIA_MM} mm wide"
-    )
+
+def _show_noise(result: Result, sweep: pd.DataFrame, unit: str) -> None:
+    label = "SD of the noise, mm" + ("" if unit == "mm" else f" on a tibia of {USUAL_TIBIA_MM} mm")
     result.add_table("noise", f"AUC against noise ({label})", sweep)
     result.figures["noise"] = "AUC against noise", figures.noise(sweep, label)
-    rows = usable.index[usable["part"] == TRAIN][:AVERAGED_KNEES]
-    knee = figures.average_knee(
-        np.load(prepared / "joint.npy", mmap_mode="r")[rows], np.load(prepared / "points.npy")[rows]
-    )
-    falls = np.load(trained / "importance.npy")
+
+
+def _show_importance(result: Result, falls: np.ndarray, knee: figures.AverageKnee) -> None:
     tibial, femoral = np.divmod(np.arange(len(falls)), POINTS - TIBIAL_POINTS)
     ranking = pd.DataFrame({"tibial_point": tibial, "femoral_point": femoral, "fall_in_auc": falls})
-    result.add_table(
-        "importance",
-        "Permutation importance; points count from 0, lateral to medial",
-        ranking.nlargest(20, "fall_in_auc"),
-    )
-    result.figures["method"] = (
-        "Landmarks, distances and patches",
-        figures.method(knee, used["networks"]["margins"]),
-    )
+    caption = "Permutation importance; points count from 0, lateral to medial"
+    result.add_table("importance", caption, ranking.nlargest(20, "fall_in_auc"))
     result.figures["importance"] = "The most important distances", figures.importance(knee, falls)
-    result.methods, result.departures = methods.methods(used, usable), methods.departures(used)
-    result.write(stage)
 
 
 def _describe(result: Result, knees: pd.DataFrame, attrition: pd.DataFrame) -> None:
