@@ -36,5 +36,5 @@ def compare(knees):
 
 
 if __name__ == "__main__":
-    for size in (728, 4000):
+    for size in (728, 2000):
         compare(size)

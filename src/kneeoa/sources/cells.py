@@ -1,6 +1,6 @@
 """Cells of text as numbers and categories. What is not understood is an error, never a blank."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -15,21 +15,35 @@ REFUSED_CODES = [77, 88, 99]
 ADVICE = "Correct it, or say what it means under `values` in the variables file."
 
 
-def codes(cells: pd.Series) -> pd.Series:
-    """`1: Right` and `1` both give `1`; `'YD': ...` gives `YD`; missing gives null."""
-    cells = cells.astype("string")
+def _per_value(cells: pd.Series, convert: Callable[[pd.Series], pd.Series]) -> pd.Series:
+    """Convert each distinct cell once: a column of 20,000 grades holds about five."""
+    positions, distinct = pd.factorize(cells.astype("string"), use_na_sentinel=False)
+    converted = convert(pd.Series(distinct, dtype="string"))
+    return converted.take(positions).set_axis(cells.index).rename(cells.name)
+
+
+def _code(cells: pd.Series) -> pd.Series:
     present = cells.mask(cells.str.fullmatch(MISSING).fillna(True))
     return present.str.replace(r"(?s):.*", "", regex=True).str.strip("' ")
 
 
+def codes(cells: pd.Series) -> pd.Series:
+    """`1: Right` and `1` both give `1`; `'YD': ...` gives `YD`; missing gives null."""
+    return _per_value(cells, _code)
+
+
 def numbers(cells: pd.Series, advice: str = ADVICE) -> pd.Series:
-    text = codes(cells)
-    text = text.mask(text.str.fullmatch(NOT_A_NUMBER).fillna(False))
-    # A comma before three digits could mark thousands, so it is refused below.
-    text = text.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$|^(0),(\d+)$", r"\1\3.\2\4", regex=True)
-    is_number = text.str.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?").fillna(True)
-    _refuse(text[~is_number], "a number", advice)
-    return text.astype("Float64")
+    def convert(distinct: pd.Series) -> pd.Series:
+        text = _code(distinct)
+        text = text.mask(text.str.fullmatch(NOT_A_NUMBER).fillna(False))
+        # A comma before three digits could mark thousands, so it is refused below.
+        text = text.str.replace(r"^(-?\d+),(\d{1,2}|\d{4,})$|^(0),(\d+)$", r"\1\3.\2\4", regex=True)
+        is_number = text.str.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,2})?").fillna(True)
+        if not is_number.all():
+            _refuse(cells[cells.isin(distinct[~is_number])], "a number", advice)
+        return text.astype("Float64")
+
+    return _per_value(cells, convert)
 
 
 def grades(cells: pd.Series) -> pd.Series:

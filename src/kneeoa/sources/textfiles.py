@@ -61,29 +61,35 @@ def _read_text(path: Path, wanted: list[str]) -> pd.DataFrame:
         raise InputError(f"{path.name} has two columns named {repeated[0]}. Remove one.")
     with path.open("rb") as file:
         is_unquoted = delimiter == "|" and b'"' not in file.readline()
-    try:
+
+    def parse(source: Path | BytesIO) -> pd.DataFrame:
         table = pyarrow.csv.read_csv(
-            BytesIO(_rejoined(path, len(names) - 1)) if is_unquoted else path,
+            source,
             pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=1, encoding="latin-1", block_size=1 << 24
+                column_names=names, skip_rows=1, encoding="latin-1", block_size=1 << 22
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter,
                 quote_char=False if is_unquoted else '"',
-                newlines_in_values=True,
+                newlines_in_values=not is_unquoted,
                 invalid_row_handler=lambda row: "error" if row.text.strip() else "skip",
             ),
             pyarrow.csv.ConvertOptions(
                 include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())
             ),
         )
-    except pa.ArrowInvalid as error:
-        # Arrow's message quotes the row, which is a participant's.
+        return table.to_pandas().astype("string")
+
+    try:
+        return parse(path)
+    except pa.ArrowInvalid:
+        if is_unquoted:
+            return parse(BytesIO(_rejoined(path, len(names) - 1)))
+        # Arrow's own message quotes the row, which is a participant's.
         raise InputError(
             f"Expected {len(names)} cells in every row of {path.name}, and found a row with "
             "another number. The file is cut short or was edited. Download it again."
-        ) from error
-    return table.to_pandas().astype("string")
+        ) from None
 
 
 def _rejoined(path: Path, pipes: int) -> bytes:

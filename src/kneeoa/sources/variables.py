@@ -28,10 +28,10 @@ class Mappings(Settings):
         return name.lower() if name else None
 
     def recode(self, variable: str, cells: pd.Series) -> pd.Series:
-        found = codes(cells)
+        recoded = cells
         for old, new in (self.values or {}).get(variable, {}).items():
-            cells = cells.mask((found == str(old)).fillna(False), "" if new is None else str(new))
-        return cells
+            recoded = recoded.mask(codes(cells).isin([str(old)]), "" if new is None else str(new))
+        return recoded
 
 
 @dataclass(frozen=True)
