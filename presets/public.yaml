@@ -1,4 +1,4 @@
-# The public radiographs: about an hour on two CPU cores.
+# The public radiographs: about two hours on two CPU cores.
 tkr:
   cohort:
     pairs: released

@@ -13,6 +13,7 @@ from kneeoa.api.knees import measure_files, measure_film
 from kneeoa.imagefiles.radiographs import Radiograph, read_radiograph
 from kneeoa.learning.saved import load_weights, save_network
 from kneeoa.networks.finder import FinderNetwork, load_finder
+from kneeoa.networks.landmarks import find_contours, load_landmarks
 from kneeoa.networks.locate import locate
 from kneeoa.networks.stored import NAMES, ship, shipped
 from kneeoa.runtime import local
@@ -60,6 +61,14 @@ def test_a_mirrored_enlarged_negative_dicom_gives_the_same_knee(real_data):
     assert second["tibial_width_px"] == pytest.approx(3 * first["tibial_width_px"], rel=0.04)
     assert second["jsw_medial_percent"] == pytest.approx(first["jsw_medial_percent"], abs=0.7)
     assert 3 < second["jsw_medial_mm"] < 8
+
+
+def test_a_negative_picture_gives_the_same_landmarks(real_data):
+    pixels = read_radiograph(sorted(real_data.glob("kl-crops/val/0/*R.jpg"))[0]).pixels
+    network = load_landmarks(shipped("landmarks"))
+    found = find_contours(network, np.array([pixels, 255 - pixels]))
+    np.testing.assert_allclose(found.points[1], found.points[0], atol=0.05)
+    assert np.corrcoef(found.windows.reshape(2, -1))[0, 1] > 0.999
 
 
 def test_a_film_cut_above_or_below_the_joint_has_no_knee(bilateral):

@@ -25,6 +25,8 @@ VIEW_RISE = 0.04  # how far its centre lies above the plateau
 STRIDE, CHANNELS = 4, 64
 # Confidence is the belief that lies this near a point, in tibial widths.
 NEAR = 0.04
+# On the public crops, negatives score under 0.5 and nearly all other knees over 0.6.
+DOUBTFUL, SURER = 0.55, 0.15
 
 
 class LandmarkDesign(Settings):
@@ -114,6 +116,7 @@ def training_views(batch: Batch, design: LandmarkDesign) -> Batch:
 class Contours:
     points: np.ndarray  # knees by 30, complex, in the windows' pixels
     confidence: np.ndarray
+    windows: np.ndarray  # as they were read: with bone bright
 
 
 def load_landmarks(path: Path) -> LandmarkNetwork:
@@ -126,9 +129,26 @@ def load_landmarks(path: Path) -> LandmarkNetwork:
 def find_contours(network: LandmarkNetwork, windows: np.ndarray) -> Contours:
     """Square, right-sided windows, about 1.3 tibial widths across, with the joint near the middle.
 
-    A first look finds the plateau, and a second, level and at the usual size, gives the points.
+    A picture does not say whether it is a negative, as over 1% of the public crops are. So a
+    doubtful knee is tried again inverted, and that reading is kept if it is clearly surer.
     """
-    images, size = torch.from_numpy(np.asarray(windows, np.float32)), windows.shape[1]
+    windows = np.array(windows, np.float32)
+    points, confidence = _look(network, windows)
+    if len(doubtful := np.flatnonzero(confidence < DOUBTFUL)):
+        other_points, other_confidence = _look(network, -windows[doubtful])
+        is_surer = other_confidence > confidence[doubtful] + SURER
+        negatives = doubtful[is_surer]
+        points[negatives], confidence[negatives] = (
+            other_points[is_surer],
+            other_confidence[is_surer],
+        )
+        windows[negatives] *= -1
+    return Contours(points, confidence, windows)
+
+
+def _look(network: LandmarkNetwork, windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A first look finds the plateau, and a second, level and to scale, gives the points."""
+    images, size = torch.from_numpy(windows), windows.shape[1]
     centres = torch.full([len(images)], complex(0.5, 0.52) * size)
     axes = torch.full([len(images)], complex(size))
     for _ in range(2):
@@ -136,4 +156,4 @@ def find_contours(network: LandmarkNetwork, windows: np.ndarray) -> Contours:
         found = predict(network, Examples({"view": views.numpy()}, np.arange(len(views))))
         points = centres.numpy()[:, None] + axes.numpy()[:, None] * (found["points"] @ [1, 1j])
         centres, axes = frame(points)
-    return Contours(points, found["confidence"])
+    return points, found["confidence"]

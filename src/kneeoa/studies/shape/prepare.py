@@ -68,11 +68,11 @@ def run(stage: Stage) -> None:
             found = (
                 find_contours(network, pixels)
                 if supplied is None
-                else Contours(supplied[rows], np.ones(len(rows)))
+                else Contours(supplied[rows], np.ones(len(rows)), pixels)
             )
             places = wanted.index[rows]
             points[places], confidence[rows] = found.points, found.confidence
-            for name, views in _cut(pixels, found.points, settings).items():
+            for name, views in _cut(found.windows, found.points, settings).items():
                 arrays[name][places] = views
         _exclude(
             windows.listed, confidence < settings.min_confidence, "landmarks below min_confidence"
