@@ -17,14 +17,13 @@ from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.parallel import parallel_map
 from kneeoa.sources.locate import changed_images, locate_images
 from kneeoa.sources.snapshot import Snapshot
+from kneeoa.tables.schema import FROM_KNEE, FROM_SHEET
 from kneeoa.tables.sheets import write_csv
 
 CHANGED = "changed since the snapshot"
 SAME_PIXELS = "same pixels as another knee's image"
 NO_IMAGE = "no image"
 EXCLUSIONS = Path("data/exclusions")
-# Spacings that the table knows and the file does not.
-FROM_SHEET, FROM_KNEE = "sheet", "knee width"
 
 Row = dict[str, Any]
 Product = TypeVar("Product")

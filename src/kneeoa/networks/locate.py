@@ -7,11 +7,12 @@ import pandas as pd
 
 from kneeoa.cohorts.baseline import baseline_films
 from kneeoa.imaging.crops import USUAL_TIBIA_MM, overview_of
-from kneeoa.imaging.reading import FROM_KNEE, Row, read_knees
+from kneeoa.imaging.reading import Row, read_knees
 from kneeoa.networks.finder import FinderNetwork, Knee, find_knees, load_finder
 from kneeoa.networks.stored import model_file
 from kneeoa.runtime.stage import Stage
 from kneeoa.sources.snapshot import Snapshot, snapshot_for
+from kneeoa.tables.schema import FROM_KNEE
 
 NO_KNEE, IMPLANT = "no knee found", "implant"
 

@@ -34,6 +34,11 @@ class Rule:
     column: str
 
 
+def people_stay_whole(column: str, within: Sequence[str] = ()) -> Rule:
+    """Nobody has two values of the split `column`, in any one split that `within` names."""
+    return Rule("each person is on one side of the split", [*within, *PERSON], column)
+
+
 @dataclass(frozen=True)
 class Table:
     name: str
@@ -81,6 +86,8 @@ MOAKS_OSTEOPHYTE_SITES = [
 MENISCUS_PARTS = [f"{m}_{part}" for m in COMPARTMENTS for part in ("anterior", "body", "posterior")]
 EXTRUSIONS = ["medial_medial", "medial_anterior", "lateral_lateral", "lateral_anterior"]
 VIEWS = ["knee_frontal", "dess", "iw_tse", "t2_map", "other_mri", "other"]
+# Values of `spacing_tag` for a spacing that the table knows and the file does not.
+FROM_SHEET, FROM_KNEE = "sheet", "knee width"
 FRAMINGS = ["crop", "one_knee", "two_knees"]
 
 PEOPLE = Table(
@@ -125,7 +132,7 @@ XRAY_READINGS = Table(
     | {f"attrition_{part}": GRADE for part in COMPARTMENTS}
     | {f"chondrocalcinosis_{part}": PRESENT for part in COMPARTMENTS}
     | {"jsw_min_mm": measure(0, 20), "project": TEXT, "barcode": TEXT, "split": TEXT},
-    [Rule("each person is on one side of the split", PERSON, "split")],
+    [people_stay_whole("split")],
 )
 MOAKS = Table(
     "moaks",

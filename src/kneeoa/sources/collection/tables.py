@@ -6,6 +6,7 @@ from kneeoa.sources.knees import choose_images
 from kneeoa.sources.snapshot import Snapshot
 from kneeoa.tables.schema import (
     DAYS_PER_MONTH,
+    FROM_SHEET,
     KNEE,
     KNEE_VISIT,
     OARSI_COLUMNS,
@@ -62,7 +63,7 @@ def _images(labels: pd.DataFrame, manifest: pd.DataFrame) -> pd.DataFrame:
     return choose_images(
         images.assign(
             spacing_mm=stated.fillna(images["spacing_mm"]),
-            spacing_tag=images["spacing_tag"].mask(stated.notna(), "sheet"),
+            spacing_tag=images["spacing_tag"].mask(stated.notna(), FROM_SHEET),
             exclusion=images["fault"].fillna(images["exclusion"]),
             is_ungraded=images["kl"].isna(),
             # The public set holds each knee at two sizes, and the test knees cut in two ways.

@@ -16,9 +16,9 @@ from kneeoa.tables.schema import (
     KNEE_COLUMNS,
     PERSON,
     Column,
-    Rule,
     Table,
     Tables,
+    people_stay_whole,
     read_tables,
 )
 
@@ -33,7 +33,7 @@ KNEES = Table(
         "kl": Column("Int8", range(5), is_required=True),
         "has_oa": Column("boolean", is_required=True),
     },
-    [Rule("each person is on one side of the split", PERSON, "part")],
+    [people_stay_whole("part")],
 )
 
 

@@ -5,7 +5,6 @@ import pandas as pd
 import torch
 
 from kneeoa.imaging.joint import joint_space_widths, level, plateau
-from kneeoa.imaging.reading import FROM_KNEE
 from kneeoa.imaging.views import cut_views, standardise, unit_range
 from kneeoa.imaging.windows import annotations_in, prepare_windows
 from kneeoa.learning.saved import load_weights
@@ -18,7 +17,7 @@ from kneeoa.sources.snapshot import snapshot_for
 from kneeoa.studies.shape import patches
 from kneeoa.studies.shape.patches import PATCH_PIXELS
 from kneeoa.studies.shape.settings import PrepareSettings
-from kneeoa.tables.schema import KNEE, POINTS
+from kneeoa.tables.schema import FROM_KNEE, KNEE, POINTS
 
 KEPT = [
     *KNEE,

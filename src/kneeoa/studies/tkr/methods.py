@@ -7,6 +7,7 @@ import pandas as pd
 from kneeoa.result import changed_settings
 from kneeoa.studies.tkr.scores import LABELS, Scored
 from kneeoa.studies.tkr.settings import PRETRAINED
+from kneeoa.tables.schema import FROM_KNEE
 
 PUBLISHED = {
     "cohort": {
@@ -92,7 +93,7 @@ def departures(used: dict[str, Any], scored: Scored, prepared: pd.DataFrame) -> 
         text.append(
             f"{detector:,} knees were scaled by ImagerPixelSpacing, which is not calibrated."
         )
-    if unscaled := int((shown["spacing_tag"] == "knee width").sum()):
+    if unscaled := int((shown["spacing_tag"] == FROM_KNEE).sum()):
         text.append(f"{unscaled:,} knees had no pixel spacing, and were sized by their own width.")
     if unread := int(knees["has_unread_osteophytes"].sum()):
         text.append(

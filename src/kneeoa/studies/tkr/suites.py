@@ -14,6 +14,7 @@ from kneeoa.tables.schema import (
     Column,
     Rule,
     Table,
+    people_stay_whole,
 )
 
 PARTS = ["pairs", "pretrain", "pretrain_validation", "external"]
@@ -39,7 +40,7 @@ KNEES = Table(
     }
     | {name: PEOPLE.columns[name] for name in PEOPLE.columns if name not in PERSON}
     | {name: VISITS.columns[name] for name in VISITS.columns if name not in [*KNEE, "month"]},
-    [Rule("each person is on one side of the split", PERSON, "part")],
+    [people_stay_whole("part")],
 )
 PAIRS = Table(
     "pairs",
@@ -71,7 +72,7 @@ SPLITS = Table(
         "role": Column("string", ["train", "validation", "test"], is_required=True),
     },
     [
-        Rule("each person is on one side of the split", ["outer", "inner", *PERSON], "role"),
+        people_stay_whole("role", within=["outer", "inner"]),
         Rule("each pair is on one side of the split", ["outer", "inner", "pair"], "role"),
     ],
 )
