@@ -26,6 +26,7 @@ stages:
       - data/snapshots/${snapshots.primary}
       - data/snapshots/${snapshots.external}
       - data/snapshots/${snapshots.target}
+      - data/curated/exclusions
       - src/kneeoa/sources
       - src/kneeoa/imagefiles
       - src/kneeoa/tables
@@ -44,17 +45,24 @@ stages:
       - data/tables
       - weights
       - src/kneeoa/networks/train_landmarks.py
-      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/adopt.py
       - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/landmarks.py
       - src/kneeoa/networks/stored.py
-      - src/kneeoa/networks/weights
+      - src/kneeoa/networks/weights/landmarks.safetensors
       - src/kneeoa/result.py
       - src/kneeoa/plots/contours.py
+      - src/kneeoa/plots/flow.py
       - src/kneeoa/plots/style.py
       - src/kneeoa/learning
-      - src/kneeoa/cohorts
-      - src/kneeoa/stats/bootstrap.py
       - src/kneeoa/imaging
+      - src/kneeoa/cohorts/attrition.py
+      - src/kneeoa/cohorts/baseline.py
+      - src/kneeoa/cohorts/development.py
+      - src/kneeoa/cohorts/splits.py
+      - src/kneeoa/stats/bootstrap.py
+      - src/kneeoa/stats/curves.py
+      - src/kneeoa/stats/subgroups.py
       - src/kneeoa/sources/locate.py
       - src/kneeoa/sources/snapshot.py
       - src/kneeoa/imagefiles
@@ -67,6 +75,7 @@ stages:
       - reports/tables/landmarks: {cache: false}
       - reports/results/landmarks/result.json: {cache: false}
       - reports/metrics/landmarks.provenance.json: {cache: false}
+      - reports/curves/landmarks.csv: {cache: false}
     metrics:
       - reports/metrics/landmarks.json: {cache: false}
 
@@ -81,17 +90,25 @@ stages:
       - models/landmarks
       - weights
       - src/kneeoa/networks/train_finder.py
-      - src/kneeoa/networks/finder.py
-      - src/kneeoa/networks/scenes.py
-      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/adopt.py
       - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/finder.py
+      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/scenes.py
       - src/kneeoa/networks/stored.py
-      - src/kneeoa/networks/weights
+      - src/kneeoa/networks/weights/finder.safetensors
       - src/kneeoa/result.py
+      - src/kneeoa/plots/flow.py
       - src/kneeoa/plots/style.py
       - src/kneeoa/learning
-      - src/kneeoa/cohorts
       - src/kneeoa/imaging
+      - src/kneeoa/cohorts/attrition.py
+      - src/kneeoa/cohorts/baseline.py
+      - src/kneeoa/cohorts/development.py
+      - src/kneeoa/cohorts/splits.py
+      - src/kneeoa/stats/bootstrap.py
+      - src/kneeoa/stats/curves.py
+      - src/kneeoa/stats/subgroups.py
       - src/kneeoa/sources/locate.py
       - src/kneeoa/sources/snapshot.py
       - src/kneeoa/imagefiles
@@ -104,6 +121,7 @@ stages:
       - reports/tables/finder: {cache: false}
       - reports/results/finder/result.json: {cache: false}
       - reports/metrics/finder.provenance.json: {cache: false}
+      - reports/curves/finder.csv: {cache: false}
     metrics:
       - reports/metrics/finder.json: {cache: false}
 
@@ -118,13 +136,17 @@ stages:
       - data/tables
       - models/finder
       - src/kneeoa/networks/locate.py
+      - src/kneeoa/networks/exposure.py
       - src/kneeoa/networks/finder.py
       - src/kneeoa/networks/scenes.py
-      - src/kneeoa/networks/exposure.py
       - src/kneeoa/networks/stored.py
-      - src/kneeoa/learning
+      - src/kneeoa/learning/saved.py
+      - src/kneeoa/learning/task.py
+      - src/kneeoa/imaging/crops.py
+      - src/kneeoa/imaging/reading.py
+      - src/kneeoa/imaging/views.py
+      - src/kneeoa/cohorts/attrition.py
       - src/kneeoa/cohorts/baseline.py
-      - src/kneeoa/imaging
       - src/kneeoa/sources/locate.py
       - src/kneeoa/sources/snapshot.py
       - src/kneeoa/imagefiles
@@ -163,7 +185,10 @@ stages:
       - data/located
       - data/cohorts/tkr
       - src/kneeoa/studies/tkr/prepare.py
-      - src/kneeoa/imaging
+      - src/kneeoa/plots/gallery.py
+      - src/kneeoa/imaging/crops.py
+      - src/kneeoa/imaging/prepare.py
+      - src/kneeoa/imaging/reading.py
       - src/kneeoa/sources/locate.py
       - src/kneeoa/sources/snapshot.py
       - src/kneeoa/imagefiles
@@ -188,6 +213,7 @@ stages:
     outs:
       - models/tkr_grader
       - models/tkr_grader.provenance.json
+      - reports/curves/tkr_pretrain.csv: {cache: false}
 
   tkr_train:
     desc: Train each variant under nested cross-validation, and predict unseen knees.
@@ -202,12 +228,13 @@ stages:
       - src/kneeoa/studies/tkr/network.py
       - src/kneeoa/studies/tkr/settings.py
       - src/kneeoa/learning
-      - src/kneeoa/tables/schema.py
+      - src/kneeoa/tables
       - src/kneeoa/runtime
     outs:
       - models/tkr
       - models/tkr.provenance.json
       - data/predictions/tkr
+      - reports/curves/tkr_train.csv: {cache: false}
 
   tkr_evaluate:
     desc: Score the networks and the comparators, and make the tables and figures.
@@ -215,6 +242,7 @@ stages:
     meta: {module: kneeoa.studies.tkr.evaluate}
     params: [base, tkr.evaluate]
     deps:
+      - data/tables
       - data/cohorts/tkr
       - data/prepared/tkr
       - data/predictions/tkr
@@ -227,10 +255,7 @@ stages:
       - src/kneeoa/studies/tkr/scores.py
       - src/kneeoa/studies/tkr/settings.py
       - src/kneeoa/result.py
-      - src/kneeoa/plots/classification.py
-      - src/kneeoa/plots/flow.py
-      - src/kneeoa/plots/style.py
-      - src/kneeoa/plots/zombie.py
+      - src/kneeoa/plots
       - src/kneeoa/cohorts/definitions.py
       - src/kneeoa/stats
       - src/kneeoa/tables
@@ -273,9 +298,11 @@ stages:
       - src/kneeoa/studies/shape/prepare.py
       - src/kneeoa/studies/shape/patches.py
       - src/kneeoa/studies/shape/settings.py
-      - src/kneeoa/networks/landmarks.py
       - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/measuring.py
       - src/kneeoa/networks/stored.py
+      - src/kneeoa/plots/gallery.py
       - src/kneeoa/learning
       - src/kneeoa/imaging
       - src/kneeoa/sources/locate.py
@@ -295,16 +322,16 @@ stages:
     deps:
       - data/prepared/shape
       - src/kneeoa/studies/shape/train.py
-      - src/kneeoa/studies/shape/networks.py
       - src/kneeoa/studies/shape/baselines.py
-      - src/kneeoa/studies/shape/sensitivity.py
+      - src/kneeoa/studies/shape/networks.py
       - src/kneeoa/studies/shape/patches.py
+      - src/kneeoa/studies/shape/sensitivity.py
       - src/kneeoa/studies/shape/settings.py
       - src/kneeoa/learning
+      - src/kneeoa/imaging
       - src/kneeoa/cohorts/development.py
       - src/kneeoa/cohorts/splits.py
       - src/kneeoa/stats/discrimination.py
-      - src/kneeoa/imaging
       - src/kneeoa/sources/locate.py
       - src/kneeoa/sources/snapshot.py
       - src/kneeoa/imagefiles
@@ -314,6 +341,7 @@ stages:
       - models/shape
       - models/shape.provenance.json
       - data/predictions/shape
+      - reports/curves/shape_train.csv: {cache: false}
 
   shape_evaluate:
     desc: Make the tables and figures.
@@ -321,6 +349,7 @@ stages:
     meta: {module: kneeoa.studies.shape.evaluate}
     params: [base, shape.evaluate]
     deps:
+      - data/tables
       - data/cohorts/shape
       - data/prepared/shape
       - data/predictions/shape
@@ -332,10 +361,10 @@ stages:
       - src/kneeoa/result.py
       - src/kneeoa/plots
       - src/kneeoa/learning/settings.py
+      - src/kneeoa/imaging
       - src/kneeoa/cohorts/development.py
       - src/kneeoa/cohorts/splits.py
       - src/kneeoa/stats
-      - src/kneeoa/imaging
       - src/kneeoa/sources/locate.py
       - src/kneeoa/sources/snapshot.py
       - src/kneeoa/imagefiles
@@ -348,3 +377,61 @@ stages:
       - reports/metrics/shape.provenance.json: {cache: false}
     metrics:
       - reports/metrics/shape.json: {cache: false}
+
+  grader:
+    desc: Train the KL grader and score replacement out of fold, or take ready weights.
+    cmd: PYTHONPATH=src python -m kneeoa stage grader
+    meta: {module: kneeoa.networks.train_grader}
+    params: [base, snapshots.primary, splits, grader]
+    deps:
+      - data/snapshots/${snapshots.primary}
+      - data/tables
+      - data/located
+      - models/landmarks
+      - weights
+      - src/kneeoa/networks/train_grader.py
+      - src/kneeoa/networks/adopt.py
+      - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/grader.py
+      - src/kneeoa/networks/grader_scores.py
+      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/measuring.py
+      - src/kneeoa/networks/replacement.py
+      - src/kneeoa/networks/stored.py
+      - src/kneeoa/networks/weights
+      - src/kneeoa/result.py
+      - src/kneeoa/plots
+      - src/kneeoa/learning
+      - src/kneeoa/imaging
+      - src/kneeoa/cohorts
+      - src/kneeoa/stats
+      - src/kneeoa/sources/locate.py
+      - src/kneeoa/sources/snapshot.py
+      - src/kneeoa/imagefiles
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - models/grader
+      - models/grader.provenance.json
+      - data/predictions/grader
+      - reports/figures/grader
+      - reports/tables/grader: {cache: false}
+      - reports/results/grader/result.json: {cache: false}
+      - reports/metrics/grader.provenance.json: {cache: false}
+      - reports/curves/grader.csv: {cache: false}
+    metrics:
+      - reports/metrics/grader.json: {cache: false}
+
+plots:
+  - reports/tables/tkr/curve_roc_main.csv: {x: false_positive_rate, y: sensitivity, title: "tkr: ROC"}
+  - reports/tables/tkr/curve_calibration.csv: {x: predicted, y: observed, title: "tkr: calibration"}
+  - reports/tables/shape/curve_roc_main.csv: {x: false_positive_rate, y: sensitivity, title: "shape: ROC"}
+  - reports/tables/shape/curve_calibration.csv: {x: predicted, y: observed, title: "shape: calibration"}
+  - reports/tables/grader/curve_roc_main.csv: {x: false_positive_rate, y: sensitivity, title: "grader: ROC"}
+  - reports/tables/grader/curve_calibration.csv: {x: predicted, y: observed, title: "grader: calibration"}
+  - reports/curves/landmarks.csv: {x: epoch, y: validation_loss, title: "landmarks: loss"}
+  - reports/curves/finder.csv: {x: epoch, y: validation_loss, title: "finder: loss"}
+  - reports/curves/tkr_pretrain.csv: {x: epoch, y: validation_loss, title: "tkr_pretrain: loss"}
+  - reports/curves/tkr_train.csv: {x: epoch, y: validation_loss, title: "tkr_train: loss"}
+  - reports/curves/shape_train.csv: {x: epoch, y: validation_loss, title: "shape_train: loss"}
+  - reports/curves/grader.csv: {x: epoch, y: validation_loss, title: "grader: loss"}

@@ -72,10 +72,36 @@ finder:
     schedule: cosine
     keep_epoch: last
 
+grader:
+  weights: train
+  folds: 5
+  windows: {width_mm: 120.0, size: 600, max_excluded_share: 0.05}
+  design:
+    backbone: {name: efficientnet_b0.ra_in1k, stages: 4, imagenet: true}
+    columns: 448
+    rows: 192
+  train:
+    epochs: 30
+    batch_size: 32
+    learning_rate: 0.001
+    weight_decay: 0.05
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+  refit:
+    epochs: 5
+    batch_size: 32
+    learning_rate: 0.0003
+    weight_decay: 0.05
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+
 shape:
   prepare:
     landmarks: network
     distances: mm
+    patch: medial_margin
     min_confidence: 0.0
     windows: {width_mm: 120.0, size: 600, max_excluded_share: 0.05}
     joint_columns: 448
@@ -83,6 +109,7 @@ shape:
   networks:
     backbone: {name: resnet34.tv_in1k, stages: 4, imagenet: true}
     whitening_floor: 0.01
+    distance_noise: 0.001
     standardise_patches: true
     scale_test_patches: crop
     choose_epoch_on: held_out

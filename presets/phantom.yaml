@@ -72,10 +72,36 @@ finder:
     schedule: cosine
     keep_epoch: last
 
+grader:
+  weights: train
+  folds: 2
+  windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
+  design:
+    backbone: {name: resnet18, stages: 1, imagenet: false}
+    columns: 64
+    rows: 32
+  train:
+    epochs: 4
+    batch_size: 16
+    learning_rate: 0.005
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+  refit:
+    epochs: 1
+    batch_size: 16
+    learning_rate: 0.001
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: last
+
 shape:
   prepare:
     landmarks: network
     distances: mm
+    patch: medial_margin
     min_confidence: 0.0
     windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
     joint_columns: 64
@@ -83,6 +109,7 @@ shape:
   networks:
     backbone: {name: resnet18, stages: 2, imagenet: false}
     whitening_floor: 0.01
+    distance_noise: 0.001
     standardise_patches: true
     scale_test_patches: crop
     choose_epoch_on: held_out

@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 PROJECT = Path(__file__).parents[2]
 COPIED = [
     "src", "presets", "weights", "dvc.yaml", "params.yaml", ".gitignore", ".dvcignore",
-    ".dvc/config", ".dvc/.gitignore", "data/snapshots/none",
+    ".dvc/config", ".dvc/.gitignore", "data/snapshots/none", "data/curated",
 ]  # fmt: skip
 SMALL = {
     "phantom.oai_people": 240,

@@ -83,7 +83,9 @@ def _default_preset(name: str) -> str:
     snapshot = open_snapshot(SNAPSHOTS / name, verify=False)
     if snapshot.is_simulated:
         return "phantom"
-    has_released_pairs = any(not p.name.startswith("boxes") for p in snapshot.files("annotations"))
+    has_released_pairs = any(
+        p.name.startswith(("pairs", "fold")) for p in snapshot.files("annotations")
+    )
     return "public" if snapshot.kind == "collection" and has_released_pairs else "full"
 
 

@@ -2,7 +2,10 @@
 
 import pandas as pd
 
-from kneeoa.tables.schema import KNEE, PERSON, SIDES, Tables
+from kneeoa.cohorts.attrition import Attrition
+from kneeoa.tables.schema import KNEE, KNEE_VISIT, PERSON, SIDES, Tables
+
+STRUCK_OUT = "Listed in the exclusion file"
 
 
 def baseline_knees(tables: Tables) -> pd.DataFrame:
@@ -27,6 +30,25 @@ def baseline_films(images: pd.DataFrame) -> pd.DataFrame:
     return films.sort_values("exclusion", na_position="first", kind="stable").drop_duplicates(KNEE)
 
 
-def is_among(rows: pd.DataFrame, people: pd.DataFrame) -> pd.Series:
-    keys = pd.MultiIndex.from_frame(rows[PERSON])
-    return pd.Series(keys.isin(list(people[PERSON].itertuples(index=False))), rows.index)
+def is_among(rows: pd.DataFrame, others: pd.DataFrame, key: list[str] = PERSON) -> pd.Series:
+    known = set(others[key].itertuples(index=False, name=None))
+    found = [row in known for row in rows[key].itertuples(index=False, name=None)]
+    return pd.Series(found, rows.index, dtype=bool)
+
+
+def is_struck_out(knees: pd.DataFrame, tables: Tables, view: str) -> pd.Series:
+    listed = tables["exclusions"]
+    return is_among(knees, listed[listed["view"].isin([view])], KNEE)
+
+
+def strike_out(flow: Attrition, tables: Tables, view: str) -> None:
+    """Apply the user's exclusion file. The step appears only when there is one."""
+    if len(tables["exclusions"]):
+        flow.remove(is_struck_out(flow.rows, tables, view), STRUCK_OUT)
+
+
+def chosen_scans(images: pd.DataFrame, view: str) -> pd.DataFrame:
+    """Each knee and visit's chosen series or, failing that, an unusable one that says why."""
+    scans = images[images["view"].isin([view])].dropna(subset=KNEE_VISIT)
+    scans = scans.sort_values("exclusion", na_position="first", kind="stable")
+    return scans.drop_duplicates(KNEE_VISIT).sort_values(KNEE_VISIT, ignore_index=True)

@@ -24,7 +24,10 @@ class BadImage(InputError):
 
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(f"{reason}: {detail}")
-        self.reason = reason
+        self.reason, self.detail = reason, detail
+
+    def __reduce__(self) -> tuple:
+        return BadImage, (self.reason, self.detail)  # so that a worker can raise one
 
 
 def check_size(found: int, limit: int, unit: str) -> None:

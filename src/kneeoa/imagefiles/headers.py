@@ -122,7 +122,8 @@ def view_of(words: str, is_mri: bool) -> str:
     if is_mri:
         if re.search(r"\b(cor|coronal|ax|axial|tra|mpr|calc|locator|localizer|thigh)\b", words):
             return "other_mri"
-        sequences = {"dess": r"\bdess\b", "iw_tse": r"\biw ?tse\b", "t2_map": r"\bt2 ?map|\bmese\b"}
+        weighted = r"\biw ?tse\b|^(?=.*\b(iw|pdw?|pdfs)\b).*\b(tse\w*|fse|space|cube|vista)\b"
+        sequences = {"dess": r"\bdess\b", "t2_map": r"\bt2 ?map|\bmese\b", "iw_tse": weighted}
         return next(
             (view for view, name in sequences.items() if re.search(name, words)), "other_mri"
         )

@@ -1,5 +1,6 @@
 """Stacking DICOM slices, classic or enhanced, by what their headers say and never by file order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,6 +38,7 @@ class Stack:
     affine: np.ndarray  # (slice, row, column, 1) to DICOM's patient millimetres
     echo_times_ms: tuple[float, ...] | None
     spacing_tag: str
+    sequence: str = ""  # such as "SE 2D": ScanningSequence, then MRAcquisitionType
 
 
 def stack_slices(datasets: list[Dataset]) -> Stack:
@@ -73,7 +75,9 @@ def stack_slices(datasets: list[Dataset]) -> Stack:
     affine[:3, 3] = grid[0][0].position
     times = tuple(time for time, _ in echoes) if echoes[0][0] else None
     stacked = np.array([[frame.pixels for frame in row] for row in grid], dtype=np.float32)
-    return Stack(stacked, affine, times, spacing[1])
+    tags = ("ScanningSequence", "EchoPulseSequence", "MRAcquisitionType")
+    sequence = " ".join(re.findall(r"\w+", " ".join(text(kept[0][0], tag) for tag in tags)))
+    return Stack(stacked, affine, times, spacing[1], sequence)
 
 
 def _frames(dataset: Dataset) -> Iterator[Frame]:

@@ -3,7 +3,7 @@
 import gzip
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +23,7 @@ from kneeoa.imagefiles.faults import (
 )
 from kneeoa.imagefiles.slices import NO_GEOMETRY, Stack, stack_slices
 from kneeoa.imagefiles.storage import VOLUME_SUFFIXES, iterate_files
+from kneeoa.runtime.files import atomic
 
 # Rows are the array's axes, in DICOM's patient frame (x left, y posterior, z superior).
 AXES = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
@@ -37,42 +38,82 @@ class Volume:
 
     voxels: np.ndarray
     affine: np.ndarray
-    side: str
+    side: str | None
     echo_times_ms: tuple[float, ...] | None
     spacing_tag: str
+    sequence: str = ""
+    stored_affine: np.ndarray | None = None  # before the axes were swapped and flipped
 
     @property
     def spacing_mm(self) -> np.ndarray:
         return np.linalg.norm(self.affine[:3, :3], axis=0)
 
-    def medial_first(self) -> np.ndarray:
-        """The voxels with sagittal slices running from medial to lateral, for either knee."""
-        return self.voxels if self.side == "left" else self.voxels[:, ::-1]
+    def medial_first(self, values: np.ndarray | None = None) -> np.ndarray:
+        """The voxels, or `values` on their grid, with slices from medial to lateral, or back."""
+        values = self.voxels if values is None else values
+        return values if self.side == "left" else values[..., ::-1, :, :]
 
 
-def read_volume(paths: Path | Sequence[Path], side: str | None = None) -> Volume:
+def read_volume(
+    paths: Path | Sequence[Path], side: str | None = None, needs_side: bool = True
+) -> Volume:
     """From DICOM files, a folder or .tar.gz of them, or a NIfTI, NRRD or MetaImage file.
 
     `side` is needed when neither the header nor a volume file's name gives it.
     """
     paths = [paths] if isinstance(paths, Path) else paths
+    return decode_volume(paths[0], iterate_files(paths), side, needs_side)
+
+
+def decode_volume(
+    first: Path, files: Iterable[bytes], side: str | None, needs_side: bool = True
+) -> Volume:
     with decoding():
-        if paths[0].name.lower().endswith(VOLUME_SUFFIXES):
-            stack, named = _from_volume_file(paths[0]), dicom.sides_named(paths[0].name)
+        if first.name.lower().endswith(VOLUME_SUFFIXES):
+            stack, named = _from_volume_file(first), dicom.sides_named(first.name)
         else:
-            datasets = [dicom.read_dicom(f) for f in iterate_files(paths) if dicom.is_dicom(f)]
+            datasets = [dicom.read_dicom(file) for file in files if dicom.is_dicom(file)]
             if not datasets:
                 raise BadImage(UNREADABLE, "expected DICOM files, found none")
-            stack, named = (
-                stack_slices(datasets),
-                dicom.sides_named(dicom.side_of(datasets[0]) or ""),
-            )
+            stack = stack_slices(datasets)
+            named = dicom.sides_named(dicom.side_of(datasets[0]) or "")
     if side is None and len(named) == 1:
         side = named.pop()
-    if side not in ("left", "right"):
+    if needs_side and side not in ("left", "right"):
         raise BadImage(NO_SIDE, "expected left or right in the header or name; give the side")
     voxels, affine = _reorient(stack.voxels, stack.affine)
-    return Volume(voxels, affine, side, stack.echo_times_ms, stack.spacing_tag)
+    return Volume(
+        voxels, affine, side, stack.echo_times_ms, stack.spacing_tag, stack.sequence, stack.affine
+    )
+
+
+def read_label_file(path: Path) -> tuple[np.ndarray, np.ndarray]:
+    """Whole numbers as they are stored, and the affine that the header states or implies."""
+    with decoding():
+        stack = _from_volume_file(path, needs_geometry=False)
+    voxels = stack.voxels[0]
+    if len(stack.voxels) > 1 or voxels.min() < 0 or voxels.max() > 999 or (voxels % 1).any():
+        raise BadImage("not a mask", "expected one volume of labels from 0 to 999")
+    return voxels.astype(np.uint16), stack.affine
+
+
+def as_image(voxels: np.ndarray, affine: np.ndarray) -> sitk.Image:
+    image, spacing = sitk.GetImageFromArray(voxels), np.linalg.norm(affine[:3, :3], axis=0)
+    image.SetSpacing(spacing[::-1].tolist())
+    image.SetOrigin(affine[:3, 3].tolist())
+    image.SetDirection((affine[:3, :3] / spacing)[:, ::-1].ravel().tolist())
+    return image
+
+
+def write_volume(path: Path, values: np.ndarray, like: Volume, description: str) -> None:
+    """`values` lie on the grid of `like`, and are written with its axes as they were acquired."""
+    stored = like.affine if like.stored_affine is None else like.stored_affine
+    turn = np.linalg.solve(like.affine, stored)[:3, :3].round()
+    values = np.flip(values, tuple(np.flatnonzero(turn.sum(axis=1) < 0)))
+    image = as_image(values.transpose(np.abs(turn).argmax(axis=0)), stored)
+    image.SetMetaData("ITK_FileNotes", description)
+    with atomic(path) as partial:
+        sitk.WriteImage(image, partial, useCompression=True, compressionLevel=1)
 
 
 def _reorient(voxels: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -86,7 +127,7 @@ def _reorient(voxels: np.ndarray, affine: np.ndarray) -> tuple[np.ndarray, np.nd
     return np.ascontiguousarray(voxels), affine
 
 
-def _from_volume_file(path: Path) -> Stack:
+def _from_volume_file(path: Path, needs_geometry: bool = True) -> Stack:
     reader = sitk.ImageFileReader()
     reader.SetFileName(str(path.resolve(strict=True)))
     reader.ReadImageInformation()
@@ -94,7 +135,9 @@ def _from_volume_file(path: Path) -> Stack:
     dimensions = reader.GetDimension()
     if dimensions not in (3, 4):
         raise BadImage(UNREADABLE, f"expected 3 or 4 dimensions, found {dimensions}")
-    tag = _stated_geometry(path, reader)
+    tag = _stated_geometry(path, reader) if needs_geometry else ""
+    if reader.HasMetaDataKey("qform_code"):
+        _check_nifti_length(path, reader)
     image = reader.Execute()
     voxels = sitk.GetArrayFromImage(image)
     if image.GetNumberOfComponentsPerPixel() > 1:
@@ -111,7 +154,6 @@ def _stated_geometry(path: Path, reader: sitk.ImageFileReader) -> str:
     if reader.HasMetaDataKey("qform_code"):
         if reader.GetMetaData("qform_code") == reader.GetMetaData("sform_code") == "0":
             raise BadImage(NO_GEOMETRY, "expected a qform or sform in the NIfTI header")
-        _check_nifti_length(path, reader)
         return "pixdim"
     with path.open("rb") as file:
         header = file.read(16_384).decode("latin-1")

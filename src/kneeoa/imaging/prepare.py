@@ -8,7 +8,8 @@ import pandas as pd
 
 from kneeoa.imagefiles.radiographs import Radiograph
 from kneeoa.imaging.crops import Crop, CropSettings, cut_knee
-from kneeoa.imaging.reading import Row, read_knees, refuse_too_many
+from kneeoa.imaging.reading import Row, Work, read_knees, refuse_too_many
+from kneeoa.runtime.shards import Shard
 from kneeoa.sources.snapshot import Snapshot
 
 NO_POSITION = "no knee box"
@@ -24,16 +25,16 @@ def prepare_knees(
     lacks_position = knees["framing"].isin(["one_knee", "two_knees"]) & knees["centre_x"].isna()
     exclusion = knees["exclusion"].mask(knees["exclusion"].isna() & lacks_position, NO_POSITION)
     shape = (len(knees), settings.rows, settings.columns)
-    array = np.lib.format.open_memmap(path, "w+", np.float16, shape)
+    array = Shard.create(path, shape)
     boxes = np.full((len(knees), 4), np.nan)
 
-    def keep(crops: list[Crop], rows: list[Row]) -> None:
-        for crop, knee in zip(crops, rows, strict=True):
-            array[knee["row"]], boxes[knee["row"]] = crop.pixels, crop.box
+    def keep(crops: list[Crop], rows: list[int]) -> None:
+        for crop, row in zip(crops, rows, strict=True):
+            array[row], boxes[row] = crop.pixels, crop.box
 
-    work = partial(_cut, settings=settings)
-    knees = read_knees(knees.assign(exclusion=exclusion), snapshot, work, keep, "Preparing images")
-    array.flush()
+    cut, recipe = partial(_cut, settings=settings), (settings.width_mm, *shape[1:])
+    work = Work("Preparing images", cut, recipe, ["framing", "centre_x", "centre_y"])
+    knees = read_knees(knees.assign(exclusion=exclusion), snapshot, work, keep)
     refuse_too_many(knees, settings.max_excluded_share, f"{purpose}-{snapshot.name}")
     knees[["left", "top", "span_x", "span_y"]] = boxes
     return knees
@@ -41,4 +42,5 @@ def prepare_knees(
 
 def _cut(image: Radiograph, knees: list[Row], settings: CropSettings) -> list[Crop]:
     centres = (None if k["framing"] == "crop" else (k["centre_x"], k["centre_y"]) for k in knees)
-    return [cut_knee(image.pixels, image.spacing_mm, centre, settings) for centre in centres]
+    crops = (cut_knee(image.pixels, image.spacing_mm, centre, settings) for centre in centres)
+    return [Crop(crop.pixels.astype(np.float16), crop.box) for crop in crops]

@@ -1,20 +1,24 @@
-"""Reading the radiographs of a list of knees, once each, with every loss counted."""
+"""Reading the images of a list of knees, once each, with every loss counted."""
 
 import hashlib
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from kneeoa.imagefiles.faults import BadImage, decoding
-from kneeoa.imagefiles.radiographs import Radiograph, decode_radiograph
+from kneeoa import imagefiles
+from kneeoa.imagefiles.faults import NOT_FOUND, UNREADABLE, BadImage, decoding
+from kneeoa.imagefiles.radiographs import decode_radiograph
 from kneeoa.imagefiles.storage import files_in, iterate_files
+from kneeoa.imagefiles.volumes import decode_volume
 from kneeoa.runtime.errors import InputError
-from kneeoa.runtime.parallel import parallel_map
+from kneeoa.runtime.files import hash_path, hash_value
+from kneeoa.runtime.memo import remembered_map
+from kneeoa.runtime.stage import package_versions
 from kneeoa.sources.locate import changed_images, locate_images
 from kneeoa.sources.snapshot import Snapshot
 from kneeoa.tables.schema import FROM_KNEE, FROM_SHEET
@@ -24,50 +28,78 @@ CHANGED = "changed since the snapshot"
 SAME_PIXELS = "same pixels as another knee's image"
 NO_IMAGE = "no image"
 EXCLUSIONS = Path("data/exclusions")
+DECODING_COLUMNS = ("view", "side", "spacing_tag", "spacing_mm")
 
 Row = dict[str, Any]
 Product = TypeVar("Product")
 
 
 @dataclass(frozen=True)
-class _Film:
+class Work(Generic[Product]):
+    """What a worker makes of a `Radiograph` or `Volume` and its knees. It is remembered."""
+
+    label: str
+    make: Callable[[Any, list[Row]], Product]
+    recipe: Any  # as JSON: whatever else decides the product, beyond `imaging`'s own code
+    columns: Sequence[str] = ()  # of the knees; `make` sees no others
+    options: dict[str, Any] = field(default_factory=dict)  # for the parallel map
+
+
+@dataclass(frozen=True)
+class _Series:
     paths: list[Path]
     size_bytes: int
     knees: list[Row]
+
+    def key(self) -> str:
+        try:
+            stats = [(str(file), file.stat()) for path in self.paths for file in files_in(path)]
+        except OSError:
+            return ""
+        files = [(name, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) for name, stat in stats]
+        return hash_value([files, self.size_bytes, repr(self.knees)])
 
 
 def read_knees(
     knees: pd.DataFrame,
     snapshot: Snapshot,
-    work: Callable[[Radiograph, list[Row]], Product],
-    keep: Callable[[Product, list[Row]], None],
-    label: str,
+    work: Work[Product],
+    keep: Callable[[Product, list[int]], None],
 ) -> pd.DataFrame:
-    """For each film of `knees` (rows of `images`): `work` in a worker, then `keep` here.
+    """For each image of `knees` (rows of `images`): `work` in a worker, then `keep` here.
 
-    Returns `knees` with `row`, `sha256` and any new `exclusion`.
+    `keep` gets the positions of that image's knees. Returns `knees` with `row`, `sha256` and any
+    new `exclusion`.
     """
     knees = knees.reset_index(drop=True)
     knees["row"] = knees.index
     knees["exclusion"] = knees["exclusion"].mask(knees["image_id"].isna(), NO_IMAGE)
-    wanted = knees[knees["exclusion"].isna()].to_dict("records")
-    located = locate_images(snapshot).to_dict("index") if wanted else {}
-    films: dict[str, _Film] = {}
-    for knee in wanted:
-        films.setdefault(
-            knee["image_id"], _Film(**located[knee["image_id"]], knees=[])
-        ).knees.append(knee)
+    wanted = knees[knees["exclusion"].isna()]
+    located = locate_images(snapshot).to_dict("index") if len(wanted) else {}
+    records = knees[[*DECODING_COLUMNS, *work.columns]].to_dict("records")
+    rows: dict[str, list[int]] = {}
+    for row, image in wanted["image_id"].items():
+        rows.setdefault(image, []).append(row)
+    series = [_Series(**located[i], knees=[records[row] for row in rows[i]]) for i in rows]
+    results = remembered_map(
+        partial(_read, make=work.make),
+        series,
+        [one.key() for one in series],
+        work.label,
+        [work.label, work.recipe, _code()],
+        # These two may be a permission or a network error that passes.
+        lambda result: result[1].get("exclusion") not in (UNREADABLE, NOT_FOUND),
+        **work.options,
+    )
     facts = {}
-    results = parallel_map(partial(_read, work=work), list(films.values()), label)
-    for (image, film), (product, fact) in zip(films.items(), results, strict=True):
+    for image, (product, fact) in zip(rows, results, strict=True):
         facts[image] = fact
         if product is not None:
-            keep(product, film.knees)
+            keep(product, rows[image])
     found = pd.DataFrame(facts.values(), list(facts), ["sha256", "pixels", "exclusion"], "string")
     changed = changed_images(snapshot, found["sha256"].dropna().to_dict())
-    found.loc[found["pixels"].notna() & found["pixels"].duplicated(keep=False), "exclusion"] = (
-        SAME_PIXELS
-    )
+    is_copy = found["pixels"].notna() & found["pixels"].duplicated(keep=False)
+    found.loc[is_copy, "exclusion"] = SAME_PIXELS
     found.loc[found.index.isin(changed), "exclusion"] = CHANGED
     found = found.reindex(knees["image_id"]).set_axis(knees.index)
     return knees.assign(
@@ -75,23 +107,42 @@ def read_knees(
     )
 
 
+@cache
+def _code() -> list[Any]:
+    folders = Path(__file__).parent, Path(imagefiles.__file__).parent
+    return [*map(hash_path, folders), package_versions()]
+
+
 def _read(
-    film: _Film, work: Callable[[Radiograph, list[Row]], Product]
+    series: _Series, make: Callable[[Any, list[Row]], Product]
 ) -> tuple[Product | None, dict[str, str]]:
+    knee, checksum = series.knees[0], hashlib.sha256()
     try:
         with decoding():
-            size = sum(file.stat().st_size for path in film.paths for file in files_in(path))
-            if size != film.size_bytes:
+            size = sum(file.stat().st_size for path in series.paths for file in files_in(path))
+            if size != series.size_bytes:
                 return None, {"exclusion": CHANGED}
-            files = list(iterate_files(film.paths))
-        image = decode_radiograph(files)
-        pixels = hashlib.sha256(image.pixels[::4].astype(np.float32).tobytes()).hexdigest()
-        if film.knees[0]["spacing_tag"] in (FROM_SHEET, FROM_KNEE):
-            image = replace(image, spacing_mm=(film.knees[0]["spacing_mm"],) * 2)
-        product = work(image, film.knees)
+            files = list(iterate_files(series.paths))
+        image: Any
+        if knee["view"] == "knee_frontal":
+            image = decode_radiograph(files)
+            sample = image.pixels[::4]
+            if knee["spacing_tag"] in (FROM_SHEET, FROM_KNEE):
+                image = replace(image, spacing_mm=(knee["spacing_mm"],) * 2)
+        else:
+            image = decode_volume(series.paths[0], files, knee["side"])
+            sample = image.voxels[0, :, ::4]
+        product = make(image, series.knees)
     except BadImage as fault:
         return None, {"exclusion": fault.reason}
-    return product, {"sha256": hashlib.sha256(files[0]).hexdigest(), "pixels": pixels}
+    for file in files:
+        checksum.update(file)
+    pixels = hashlib.sha256(sample.astype(np.float32).tobytes())
+    return product, {"sha256": checksum.hexdigest(), "pixels": pixels.hexdigest()}
+
+
+def exclude(knees: pd.DataFrame, is_excluded: np.ndarray | pd.Series, reason: str) -> None:
+    knees.loc[knees["exclusion"].isna() & is_excluded, "exclusion"] = reason
 
 
 def refuse_too_many(knees: pd.DataFrame, allowed_share: float, name: str) -> None:

@@ -15,6 +15,7 @@ from kneeoa.imaging.prepare import prepare_knees
 from kneeoa.runtime.parallel import parallel_map
 from kneeoa.runtime.params import Settings
 from kneeoa.runtime.progress import progress
+from kneeoa.runtime.shards import Shard
 from kneeoa.sources.snapshot import Snapshot
 from kneeoa.tables.schema import KNEE_VISIT, POINTS
 
@@ -36,7 +37,7 @@ class WindowSettings(Settings):
 @dataclass(frozen=True)
 class Windows:
     listed: pd.DataFrame  # every knee asked for, indexed by its row of `pixels`
-    pixels: np.ndarray
+    pixels: Shard
 
     @property
     def knees(self) -> pd.DataFrame:
@@ -56,9 +57,9 @@ def prepare_windows(
 ) -> Windows:
     path = folder / f"windows-{snapshot.name}.npy"
     listed = prepare_knees(knees, snapshot, settings.as_crop(), path, purpose)
-    pixels = np.load(path, mmap_mode="r+")
+    pixels = Shard(path)
     for row in listed.index[listed["side"].isin(["left"])]:
-        pixels[row] = pixels[row, :, ::-1].copy()
+        pixels[row] = pixels[row][:, ::-1]
     return Windows(listed, pixels)
 
 
@@ -87,7 +88,7 @@ def annotations_in(windows: Windows, landmarks: pd.DataFrame) -> Annotations:
     for row in np.unique(rows):
         points[row] = complete(points[row])
     loose = np.unique(rows[~is_placed])
-    jobs = [(points[row], np.array(windows.pixels[row])) for row in loose]
+    jobs = [(points[row], windows.pixels[row]) for row in loose]
     for row, aligned in zip(loose, parallel_map(_align, jobs, "Aligning landmarks"), strict=True):
         points[row], fit[row] = aligned
     return Annotations(points, is_annotated, fit)

@@ -1,5 +1,6 @@
 """Choosing the device and the precision."""
 
+import os
 from typing import Literal
 
 import torch
@@ -20,6 +21,14 @@ def choose_device() -> str:
             'Set `device = "auto"`.'
         )
     return wanted
+
+
+def gpus() -> list[str]:
+    """The CUDA devices to spread work over, as CUDA_VISIBLE_DEVICES names them."""
+    if choose_device() != "cuda":
+        return []
+    named = os.environ.get("CUDA_VISIBLE_DEVICES")
+    return named.split(",") if named else list(map(str, range(torch.cuda.device_count())))
 
 
 def choose_precision(device: str) -> Literal["32-true", "16-mixed", "bf16-mixed"]:

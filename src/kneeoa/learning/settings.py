@@ -12,9 +12,11 @@ class Training(Settings):
     batch_size: int = Field(ge=2)  # batch norm needs two examples
     learning_rate: PositiveFloat
     weight_decay: NonNegativeFloat
-    optimiser: Literal["adamw", "sgd"]
-    schedule: Literal["constant", "cosine", "step"]
+    optimiser: Literal["adamw", "sgd", "momentum"]
+    schedule: Literal["constant", "cosine", "step", "inverse"]
     keep_epoch: Literal["best_loss", "best_accuracy", "last"]
+    patience: PositiveInt | None = None  # epochs without a lower validation loss before stopping
+    epsilon: PositiveFloat = 1e-8
 
 
 class Backbone(Settings):

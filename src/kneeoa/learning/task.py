@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from kneeoa.runtime.shards import Shard
+
 Batch = dict[str, Tensor]
 
 
@@ -25,11 +27,12 @@ class Network(nn.Module, ABC):
 
 @dataclass(frozen=True)
 class Examples:
-    """Chosen rows of arrays that may be memory-mapped. Only the batch in hand is in memory."""
+    """Chosen rows of arrays or shards. Only the batch in hand is in memory."""
 
-    arrays: Mapping[str, np.ndarray] = field(repr=False)
+    arrays: Mapping[str, np.ndarray | Shard] = field(repr=False)
     rows: np.ndarray
     compose: Callable[[Batch], Batch] | None = None  # for examples that are drawn anew each time
+    classes: np.ndarray | None = None  # of `rows`; training then draws each class equally often
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -39,7 +42,13 @@ class Examples:
 
     def batches(self, batch_size: int, is_shuffled: bool = False) -> Iterator[Batch]:
         """Every row once, in batches of nearly equal size, so that none is left with one row."""
-        rows = self.rows[torch.randperm(len(self)).numpy()] if is_shuffled else self.rows
+        rows = self.rows[self._order().numpy()] if is_shuffled else self.rows
         for chosen in np.array_split(rows, self.batch_count(batch_size)):
             batch = {name: torch.from_numpy(array[chosen]) for name, array in self.arrays.items()}
             yield self.compose(batch) if self.compose else batch
+
+    def _order(self) -> Tensor:
+        if self.classes is None:
+            return torch.randperm(len(self))
+        _, members, counts = np.unique(self.classes, return_inverse=True, return_counts=True)
+        return torch.multinomial(torch.from_numpy(1 / counts[members]), len(self), replacement=True)

@@ -5,26 +5,29 @@ import math
 import warnings
 import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import lightning
-import numpy as np
 import torch
 from lightning.pytorch.plugins.environments import LightningEnvironment
 
-from kneeoa.learning.devices import choose_device, choose_precision
+from kneeoa.learning.devices import choose_device, choose_precision, gpus
 from kneeoa.learning.settings import Training
 from kneeoa.learning.task import Batch, Examples, Network
+from kneeoa.runtime import curves
 from kneeoa.runtime.errors import InputError
-from kneeoa.runtime.files import atomic
-from kneeoa.runtime.progress import console
+from kneeoa.runtime.files import atomic, write_json
+from kneeoa.runtime.local import read_local
+from kneeoa.runtime.parallel import parallel_map
+from kneeoa.runtime.progress import console, progress
 
 WARM_UP_SHARE = 0.05
 STEP_EPOCHS, STEP_FACTOR, STEP_FLOOR = 8, 0.4, 1e-5  # the joint-shape paper's schedule
-PREDICTION_BATCH = 16
+INVERSE_RATE, INVERSE_POWER = 0.0003, 0.75  # the phenotype paper's
 
 History = list[dict[str, float]]
 
@@ -48,46 +51,62 @@ class Job:
         return self.steps_per_epoch * self.settings.epochs
 
 
-def fit(
-    job: Job, seed: int, checkpoints: Path, advance: Callable[[int], None]
-) -> tuple[Network, History]:
-    """Train, or carry on from the last finished epoch. Return the kept epoch's network.
+def fit_all(
+    jobs: Sequence[Job], seed: int, checkpoints: Path, label: str
+) -> Iterator[tuple[Network, History]]:
+    """Train side by side, each from its last finished epoch. Yield the kept epochs' networks.
 
     `checkpoints` must be particular to the parameters, data and code: use `Stage.checkpoints()`.
-    `advance` is called with the number of steps just finished, out of `job.steps`.
     """
+    train = partial(_train, seed=seed, checkpoints=checkpoints.resolve())
+    trained = parallel_map(train, jobs, label, is_heavy=True, gpus=gpus())
+    for job, checkpoint in zip(jobs, trained, strict=True):
+        state, network = _load(checkpoint), job.build()
+        network.load_state_dict(state["kept"])
+        yield network.eval(), state["history"]
+
+
+def fit(job: Job, seed: int, checkpoints: Path) -> tuple[Network, History]:
+    [trained] = fit_all([job], seed, checkpoints, "Training")
+    return trained
+
+
+def _load(checkpoint: Path) -> dict[str, Any]:
+    return torch.load(checkpoint, map_location="cpu", weights_only=True)
+
+
+def _train(job: Job, seed: int, checkpoints: Path) -> Path:
     device = choose_device()
-    module = _Module(job, seed, checkpoints / f"{job.name}.{device}.pt", advance)
-    done = len(module.state["history"])
-    if done:
+    checkpoint = checkpoints / f"{job.name}.{device}.pt"
+    state = _load(checkpoint) if checkpoint.exists() else {"history": []}
+    if done := len(state["history"]):
         console.print(f"{job.name}: {done} of {job.settings.epochs} epochs were already trained")
-        advance(done * job.steps_per_epoch)
-    if done < job.settings.epochs:
-        logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="lightning")
-            lightning.Trainer(
-                accelerator=device,
-                devices=1,
-                precision=choose_precision(device),
-                max_epochs=job.settings.epochs - done,
-                # Inside a SLURM job Lightning would otherwise expect one process per task.
-                plugins=[LightningEnvironment()],
-                barebones=True,
-            ).fit(module, _Batches(job.train, job.settings.batch_size, module.seed_epoch))
-    module.network.load_state_dict(module.state["kept"])
-    return module.network.cpu().eval(), module.state["history"]
+    if _is_finished(state["history"], job.settings):
+        return checkpoint
+    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+    left = job.settings.epochs - done
+    with warnings.catch_warnings(), progress(job.name, left * job.steps_per_epoch, True) as advance:
+        warnings.filterwarnings("ignore", module="lightning")
+        module = _Module(job, seed, checkpoint, state, advance)
+        lightning.Trainer(
+            accelerator=device,
+            devices=1,
+            precision=choose_precision(device),
+            max_epochs=left,
+            benchmark=device == "cuda",
+            # Inside a SLURM job Lightning would otherwise expect one process per task.
+            plugins=[LightningEnvironment()],
+            barebones=True,
+        ).fit(module, _Batches(job.train, job.settings.batch_size, module.seed_epoch))
+    return checkpoint
 
 
-@torch.no_grad()
-def predict(network: Network, examples: Examples) -> dict[str, np.ndarray]:
-    device = choose_device()
-    network.to(device).eval()
-    outputs = defaultdict(list)
-    for batch in examples.batches(PREDICTION_BATCH):
-        for name, value in network({k: v.to(device) for k, v in batch.items()}).items():
-            outputs[name].append(value.float().cpu().numpy())
-    return {name: np.concatenate(parts) for name, parts in outputs.items()}
+def _is_finished(history: History, settings: Training) -> bool:
+    if history and settings.patience:
+        best = min(history, key=lambda row: row["validation_loss"])["epoch"]
+        if len(history) - best >= settings.patience:
+            return True
+    return len(history) == settings.epochs
 
 
 @dataclass
@@ -105,17 +124,17 @@ class _Batches:
 
 
 class _Module(lightning.LightningModule):
-    def __init__(self, job: Job, seed: int, checkpoint: Path, advance: Callable[[int], None]):
+    def __init__(self, job: Job, seed: int, checkpoint: Path, state: dict, advance: Callable):
         super().__init__()
         self.job, self.seed, self.checkpoint, self.advance = job, seed, checkpoint, advance
-        self.state: dict[str, Any] = {"history": []}
+        self.state = state
         self.losses: list[torch.Tensor] = []
         self._reseed("weights")
         self.network = job.build()
-        if checkpoint.exists():
-            self.state = torch.load(checkpoint, map_location="cpu", weights_only=True)
         if "network" in self.state:
             self.network.load_state_dict(self.state["network"])
+        if read_local().compile:
+            self.network.compile()
 
     def _reseed(self, purpose: str) -> None:
         torch.manual_seed(zlib.crc32(f"{self.seed} {self.job.name} {purpose}".encode()))
@@ -125,11 +144,12 @@ class _Module(lightning.LightningModule):
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
-        decay = self.job.settings.weight_decay
+        settings, is_fused = self.job.settings, self.device.type != "mps"
+        decay, is_nesterov = settings.weight_decay, settings.optimiser == "sgd"
         self.optimiser = (
-            torch.optim.AdamW(weights, weight_decay=decay, fused=self.device.type != "mps")
-            if self.job.settings.optimiser == "adamw"
-            else torch.optim.SGD(weights, momentum=0.9, nesterov=True, weight_decay=decay)
+            torch.optim.AdamW(weights, weight_decay=decay, eps=settings.epsilon, fused=is_fused)
+            if settings.optimiser == "adamw"
+            else torch.optim.SGD(weights, momentum=0.9, nesterov=is_nesterov, weight_decay=decay)
         )
         if "optimiser" in self.state:
             self.optimiser.load_state_dict(self.state["optimiser"])
@@ -161,10 +181,14 @@ class _Module(lightning.LightningModule):
         if kept_epoch(history, settings) == len(history):
             self.state["kept"] = weights
         self.state = {"history": history, "kept": self.state["kept"]}
-        if len(history) < settings.epochs:
+        if _is_finished(history, settings):
+            self.trainer.should_stop = True
+        else:
             self.state |= {"network": weights, "optimiser": self.optimiser.state_dict()}
-        with atomic(self.checkpoint) as partial:
-            torch.save(self.state, partial)
+        write_json(self.checkpoint.with_name(self.job.name + curves.SUFFIX), history)
+        # Through a file object, a full disk is an ordinary OSError.
+        with atomic(self.checkpoint) as unfinished, unfinished.open("wb") as file:
+            torch.save(self.state, file)
 
     @torch.no_grad()
     def _validate(self) -> dict[str, float]:
@@ -185,6 +209,10 @@ def learning_rate(settings: Training, share_done: float) -> float:
     if settings.schedule == "step":
         steps = int(share_done * settings.epochs) // STEP_EPOCHS
         return max(STEP_FLOOR, settings.learning_rate * STEP_FACTOR**steps)
+    if settings.schedule == "inverse":
+        finished = range(1, int(share_done * settings.epochs) + 1)
+        slowing = math.prod(1 + INVERSE_RATE * epoch for epoch in finished) ** INVERSE_POWER
+        return settings.learning_rate / slowing
     warm_up = min(1, share_done / WARM_UP_SHARE)
     return settings.learning_rate * warm_up * (1 + math.cos(math.pi * share_done)) / 2
 

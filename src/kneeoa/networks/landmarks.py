@@ -12,10 +12,10 @@ from torch.nn import functional
 from kneeoa.imaging.joint import plateau
 from kneeoa.imaging.views import cut_views, sample_at, standardise, unit_range, view_grid
 from kneeoa.learning.backbones import Trunk
+from kneeoa.learning.predict import predict
 from kneeoa.learning.saved import load_weights
 from kneeoa.learning.settings import Backbone
 from kneeoa.learning.task import Batch, Examples, Network
-from kneeoa.learning.trainer import predict
 from kneeoa.networks.exposure import log_uniform, uniform, vary_exposure
 from kneeoa.runtime.params import Settings
 from kneeoa.tables.schema import POINTS

@@ -7,7 +7,7 @@ import pandas as pd
 
 from kneeoa.cohorts.baseline import baseline_films
 from kneeoa.imaging.crops import USUAL_TIBIA_MM, overview_of
-from kneeoa.imaging.reading import Row, read_knees
+from kneeoa.imaging.reading import Row, Work, read_knees
 from kneeoa.networks.finder import FinderNetwork, Knee, find_knees, load_finder
 from kneeoa.networks.stored import model_file
 from kneeoa.runtime.stage import Stage
@@ -36,12 +36,14 @@ def locate(films: pd.DataFrame, snapshot: Snapshot, finder: FinderNetwork) -> pd
         return films
     updates: dict[int, dict[str, Any]] = {}
 
-    def keep(overview: np.ndarray, rows: list[Row]) -> None:
+    records = films[is_wanted].to_dict("records")
+
+    def keep(overview: np.ndarray, rows: list[int]) -> None:
         found = find_knees(finder, overview)
         for row in rows:
-            updates[row["row"]] = _describe(row, found, overview.shape[0] / overview.shape[1])
+            updates[row] = _describe(records[row], found, overview.shape[0] / overview.shape[1])
 
-    read = read_knees(films[is_wanted], snapshot, overview_of, keep, "Finding knees")
+    read = read_knees(films[is_wanted], snapshot, Work("Finding knees", overview_of, None), keep)
     columns = ["centre_x", "centre_y", "spacing_mm", "spacing_tag", "exclusion"]
     found = pd.DataFrame(updates.values(), list(updates), columns).astype(read.dtypes[columns])
     read = read.assign(**read[columns].fillna(found))

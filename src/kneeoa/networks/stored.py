@@ -1,14 +1,15 @@
-"""Where a shared network's weights come from: the package, this pipeline, or the user's file."""
+"""Where the shared networks' weights lie, in the package and in a run."""
 
 import shutil
 from pathlib import Path
 
 from kneeoa.learning.saved import load_weights
 from kneeoa.runtime.errors import InputError
-from kneeoa.runtime.stage import Stage
 
 SHIPPED = Path(__file__).parent / "weights"
-NAMES = ("finder", "landmarks")
+# Each network's kind, as its file states it. A plain "grader" is study 1's pre-trained trunk.
+KINDS = {"finder": "finder", "landmarks": "landmarks", "grader": "KL grader"}
+SEEN = "people.parquet"  # beside a network that this pipeline trained: whom it learnt from
 
 
 def shipped(name: str) -> Path:
@@ -16,32 +17,15 @@ def shipped(name: str) -> Path:
 
 
 def model_file(folder: Path) -> Path:
-    """The network in models/finder or models/landmarks."""
+    """The network in models/finder, models/landmarks or models/grader."""
     return folder / f"{folder.name}.safetensors"
-
-
-def adopt(stage: Stage, name: str, weights: str) -> bool:
-    """Copy shipped or given weights into models/NAME. False when they are to be trained."""
-    own = stage.input("weights")
-    if weights == "train":
-        return False
-    source = shipped(name) if weights == "shipped" else Path(weights)
-    if weights != "shipped" and not source.resolve().is_relative_to(own.resolve()):
-        raise InputError(
-            f"Expected `{name}.weights` to be shipped, train, or a file under weights/, where DVC "
-            f"notices when it changes; found {weights!r}. Copy the file there."
-        )
-    if load_weights(source, name)[1]["simulated"]:
-        stage.snapshots[f"{name} weights"] = {"name": weights, "simulated": True}
-    shutil.copyfile(source, model_file(stage.output(f"models/{name}")))
-    return True
 
 
 def ship(models: Path, package: Path) -> None:
     """Copy a run's networks into a package's `weights` folder. This is `make weights`."""
-    files = [model_file(models / name) for name in NAMES]
+    files = [model_file(models / name) for name in KINDS]
     for file in files:
-        if load_weights(file, file.stem)[1]["simulated"]:
+        if load_weights(file, KINDS[file.stem])[1]["simulated"]:
             raise InputError(f"{file} learnt from simulated data. Run the `public` preset first.")
     for file in files:
         shutil.copyfile(file, package / file.name)

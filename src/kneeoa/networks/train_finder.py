@@ -6,7 +6,7 @@ import torch
 from pydantic import PositiveInt
 from torch.nn import functional
 
-from kneeoa.cohorts.baseline import baseline_films
+from kneeoa.cohorts.baseline import baseline_films, is_struck_out
 from kneeoa.cohorts.development import TRAIN, TUNING, SplitSettings, development_split
 from kneeoa.imaging.crops import overview
 from kneeoa.imaging.joint import plateau
@@ -15,14 +15,14 @@ from kneeoa.learning.saved import save_network
 from kneeoa.learning.settings import Training
 from kneeoa.learning.task import Examples
 from kneeoa.learning.trainer import Job, fit
+from kneeoa.networks.adopt import adopt
 from kneeoa.networks.finder import FinderNetwork, find_knees
 from kneeoa.networks.landmarks import LandmarkNetwork, find_contours, load_landmarks
 from kneeoa.networks.scenes import compose
-from kneeoa.networks.stored import adopt, model_file
+from kneeoa.networks.stored import model_file
 from kneeoa.result import Result
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.params import Settings
-from kneeoa.runtime.progress import progress
 from kneeoa.runtime.stage import Stage
 from kneeoa.sources.snapshot import snapshot_for
 from kneeoa.tables.schema import KNEE, PERSON, read_tables
@@ -42,10 +42,8 @@ def run(stage: Stage) -> None:
     settings, seed = stage.params("finder", FinderSettings), stage.seed
     splits, snapshot = stage.params("splits", SplitSettings), snapshot_for(stage, "primary")
     folder, landmarks = stage.input("data/tables"), model_file(stage.input("models/landmarks"))
-    result = Result("finder", metrics={"weights": settings.weights})
-    if adopt(stage, "finder", settings.weights):
-        result.not_run["Training and testing"] = f"`finder.weights` is {settings.weights}."
-        result.write(stage)
+    result = Result("finder", "The knee finder")
+    if adopt(stage, result, settings.weights):
         return
     tables = read_tables(folder / "primary")
     knees = baseline_films(tables["images"]).merge(
@@ -54,6 +52,7 @@ def run(stage: Stage) -> None:
     # A graded knee is a natural one, so every implant in a scene is one that was drawn.
     knees = knees.merge(tables["xray_readings"].query("month == 0").dropna(subset="kl")[KNEE])
     knees = knees[knees["framing"].isin(["crop"]) | knees["centre_x"].notna()]
+    knees = knees[~is_struck_out(knees, tables, "knee_frontal")]
     is_test = ~knees["part"].isin([TRAIN, TUNING])
     learnt = knees[~is_test].sample(frac=1, random_state=seed).head(settings.max_knees)
     if len(learnt) < MIN_KNEES or learnt["part"].nunique() < 2:
@@ -69,8 +68,7 @@ def run(stage: Stage) -> None:
         Examples(arrays, np.flatnonzero(knees["part"] == p), compose) for p in (TRAIN, TUNING)
     )
     job = Job("finder", FinderNetwork, train, tuning, settings.train)
-    with progress("Training the finder", job.steps) as advance:
-        network, history = fit(job, seed, stage.checkpoints(), advance)
+    network, _ = fit(job, seed, stage.checkpoints())
     assert isinstance(network, FinderNetwork)
     description = {"knees": len(train), "simulated": stage.is_simulated}
     save_network(network, model_file(stage.output("models/finder")), "finder", description)
@@ -78,7 +76,6 @@ def run(stage: Stage) -> None:
         f"The finder learnt from {len(train) * settings.train.epochs:,} scenes composed from "
         f"{len(train):,} knees, with drawn implants, and was tested on single natural knees."
     )
-    result.add_table("learning", "Loss by epoch", pd.DataFrame(history))
     _test(result, network, windows)
     result.write(stage)
 

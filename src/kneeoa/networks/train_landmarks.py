@@ -1,13 +1,15 @@
 """The `landmarks` stage: train the landmark network on the snapshot's annotations, and test it."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from pydantic import Field, PositiveInt
 
-from kneeoa.cohorts.baseline import baseline_films
+from kneeoa.cohorts.baseline import baseline_films, is_among, is_struck_out
 from kneeoa.cohorts.development import TRAIN, TUNING, SplitSettings, development_split
+from kneeoa.cohorts.splits import assign_folds
 from kneeoa.imaging.joint import plateau
 from kneeoa.imaging.windows import (
     Annotations,
@@ -20,13 +22,13 @@ from kneeoa.learning.saved import save_network
 from kneeoa.learning.settings import Training
 from kneeoa.learning.task import Examples
 from kneeoa.learning.trainer import Job, fit
+from kneeoa.networks.adopt import adopt
 from kneeoa.networks.landmarks import LandmarkDesign, LandmarkNetwork, find_contours, training_views
-from kneeoa.networks.stored import adopt, model_file
+from kneeoa.networks.stored import SEEN, model_file
 from kneeoa.plots.contours import contour_sheet
 from kneeoa.result import Result
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.params import Settings
-from kneeoa.runtime.progress import progress
 from kneeoa.runtime.stage import Stage
 from kneeoa.sources.snapshot import snapshot_for
 from kneeoa.stats.bootstrap import Bootstrap, weighted_median
@@ -48,17 +50,19 @@ def run(stage: Stage) -> None:
     settings, seed = stage.params("landmarks", LandmarkSettings), stage.seed
     splits, snapshot = stage.params("splits", SplitSettings), snapshot_for(stage, "primary")
     tables = read_tables(stage.input("data/tables") / "primary")
-    result = Result("landmarks", metrics={"weights": settings.weights})
-    if adopt(stage, "landmarks", settings.weights):
-        result.not_run["Training and testing"] = f"`landmarks.weights` is {settings.weights}."
-        result.write(stage)
+    result = Result("landmarks", "The landmark network")
+    if adopt(stage, result, settings.weights):
         return
     knees = baseline_films(tables["images"]).merge(
         tables["landmarks"][KNEE_VISIT].drop_duplicates()
     )
     knees = knees.merge(development_split(tables, splits, seed), on=PERSON)
     knees = knees.merge(tables["xray_readings"][[*KNEE_VISIT, "kl"]], how="left")
-    knees = knees.sample(frac=1, random_state=seed).head(settings.max_knees).sort_index()
+    # The released cohort is scored out of fold, so no network may learn from its people.
+    is_reserved = is_among(knees, tables["released_pairs"]) & knees["part"].isin([TRAIN, TUNING])
+    knees = knees[~is_reserved & ~is_struck_out(knees, tables, "knee_frontal")]
+    order = assign_folds(knees["person_id"], max(1, len(knees)), seed)  # uses few people, whole
+    knees = knees.loc[order.nsmallest(settings.max_knees).index].sort_index()
     if (knees["part"] == TRAIN).sum() < MIN_KNEES or TUNING not in set(knees["part"]):
         raise InputError(
             f"Expected at least {MIN_KNEES} annotated training knees, and {snapshot.name} has "
@@ -72,7 +76,7 @@ def run(stage: Stage) -> None:
     rank = knees.groupby("kl", dropna=False)["fit"].rank(pct=True)
     knees = knees[~(rank <= settings.poor_fit_share)]
 
-    arrays = {"window": windows.pixels, "points": truth.points}
+    arrays: dict[str, Any] = {"window": windows.pixels, "points": truth.points}
     compose = partial(training_views, design=settings.design)
     train, tuning = (
         Examples(arrays, knees.index[knees["part"] == p].to_numpy(), compose)
@@ -81,8 +85,7 @@ def run(stage: Stage) -> None:
     job = Job(
         "landmarks", lambda: LandmarkNetwork(settings.design, True), train, tuning, settings.train
     )
-    with progress("Training landmarks", job.steps) as advance:
-        network, history = fit(job, seed, stage.checkpoints(), advance)
+    network, _ = fit(job, seed, stage.checkpoints())
     assert isinstance(network, LandmarkNetwork)
     annotated = int(truth.is_annotated[train.rows].sum(axis=1).min())
     description = {
@@ -92,6 +95,8 @@ def run(stage: Stage) -> None:
         "simulated": stage.is_simulated,
     }
     save_network(network, model_file(stage.output("models/landmarks")), "landmarks", description)
+    seen = knees.loc[knees["part"].isin([TRAIN, TUNING]), PERSON].drop_duplicates()
+    seen.to_parquet(stage.output("models/landmarks") / SEEN, index=False)
     result.methods.append(
         f"The landmark network learnt from {len(train)} knees with {annotated} annotated points; "
         f"any others of its 30 were interpolated. {rank.notna().sum()} contours were aligned to "
@@ -99,7 +104,6 @@ def run(stage: Stage) -> None:
         "their KL grade were dropped. A knee's error is the mean distance over its annotated "
         "points, as a percentage of its tibial width."
     )
-    result.add_table("learning", "Loss by epoch", pd.DataFrame(history))
     _test(result, network, windows, truth, knees, seed)
     result.write(stage)
 

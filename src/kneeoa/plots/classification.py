@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix, roc_curve
 from statsmodels.stats.proportion import proportion_confint
 
-CALIBRATION_BINS = 5
+from kneeoa.stats.curves import calibration_points
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,10 @@ def roc_curves(curves: Mapping[str, Curve], title: str) -> Figure:
 def calibration(curves: Mapping[str, Curve], title: str) -> Figure:
     figure, axes = unit_square(title, "Mean predicted probability", "Share of cases (95% interval)")
     for label, curve in curves.items():
-        rows = pd.DataFrame({"is_case": curve.is_case, "score": curve.scores})
-        bins = rows.groupby(pd.qcut(rows["score"].rank(method="first"), CALIBRATION_BINS))
-        means = bins.mean()
-        low, high = proportion_confint(bins["is_case"].sum(), bins.size(), method="wilson")
-        axes.plot(
-            means["score"], means["is_case"], "o-", color=curve.colour, label=label, ms=4, lw=1
-        )
-        axes.vlines(means["score"], low, high, color=curve.colour, lw=0.8, alpha=0.6)
+        predicted, observed, knees = calibration_points(curve.is_case, curve.scores).to_numpy().T
+        low, high = proportion_confint(observed * knees, knees, method="wilson")
+        axes.plot(predicted, observed, "o-", color=curve.colour, label=label, ms=4, lw=1)
+        axes.vlines(predicted, low, high, color=curve.colour, lw=0.8, alpha=0.6)
     axes.plot([0, 1], [0, 1], ":", color="grey", label="Perfect calibration")
     axes.legend(loc="upper left")
     return figure

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
@@ -11,10 +11,20 @@ from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.params import Settings, validate
 
 
+class Wandb(Settings):
+    mode: Literal["offline", "online", "disabled"] = "offline"
+    project: str = "kneeoa"
+    entity: str | None = None
+
+
 class Local(Settings):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     workers: PositiveInt | None = None
     scratch: str = ".kneeoa/scratch"
+    compile: bool = False
+    scheduler: str | None = None
+    slurm: dict[str, Any] = Field(default_factory=dict)
+    wandb: Wandb = Wandb()
     image_roots: dict[str, str] = Field(default_factory=dict)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import kneeoa
 from kneeoa.runtime import local
+from kneeoa.runtime.curves import write_curves
 from kneeoa.runtime.errors import InputError, NotRun
 from kneeoa.runtime.files import hash_path, hash_value, read_json, write_json
 from kneeoa.runtime.params import Base, Model, lookup, read_yaml, validate
@@ -19,9 +20,14 @@ STATUS_FILE = "status.json"
 SIDECAR_SUFFIX = ".provenance.json"
 PROVENANCE_FORMAT = 1
 NUMERICAL_PACKAGES = (
-    "lightning", "numpy", "pandas", "pillow", "pydicom", "scikit-image", "scikit-learn", "scipy",
-    "SimpleITK", "statsmodels", "timm", "torch",
+    "imbalanced-learn", "lifelines", "lightning", "monai", "numba", "numpy", "pandas", "pillow",
+    "pydicom", "scikit-image", "scikit-learn", "scipy", "SimpleITK", "statsmodels", "timm", "torch",
 )  # fmt: skip
+CURVES = Path("reports/curves")
+
+
+def package_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in NUMERICAL_PACKAGES}
 
 
 @dataclass
@@ -85,7 +91,7 @@ class Stage:
             "params": self.declared_params,
             "inputs": {path: digest for path, digest in hashes.items() if path not in code},
             "code": hash_value(code),
-            "packages": {name: metadata.version(name) for name in NUMERICAL_PACKAGES},
+            "packages": package_versions(),
         }
 
     def checkpoints(self) -> Path:
@@ -124,7 +130,8 @@ def run_stage(name: str) -> None:
         )
     identity = stage.identity  # taken first: the workspace may be edited while the stage runs
     sidecars = [path for path in stage.outs if path.name.endswith(SIDECAR_SUFFIX)]
-    products = [path for path in stage.outs if path not in sidecars]
+    curves = [path for path in stage.outs if path.parent == CURVES]
+    products = [path for path in stage.outs if path not in sidecars + curves]
     folders = [path for path in products if not path.suffix]
     _empty(folders)
     status = {"status": "run"}
@@ -139,7 +146,9 @@ def run_stage(name: str) -> None:
     origin = {**status, "simulated": stage.is_simulated, "snapshots": stage.snapshots}
     for folder in folders:
         write_json(folder / STATUS_FILE, origin)
-    outputs = {path.as_posix(): hash_path(path) for path in products}
+    for path in curves:
+        write_curves(stage.checkpoints(), path)
+    outputs = {path.as_posix(): hash_path(path) for path in products + curves}
     for path in sidecars:
         record = {"format_version": PROVENANCE_FORMAT, **origin, **identity, "outputs": outputs}
         write_json(path, record)

@@ -12,8 +12,10 @@ from kneeoa.runtime.files import hash_file
 from kneeoa.sources.cells import categories, flags, numbers
 from kneeoa.sources.textfiles import describe_columns, read_columns
 from kneeoa.sources.variables import Findings
+from kneeoa.tables.schema import DAYS_PER_MONTH, SIDES
 
 PAIR_COLUMNS = ["id", "label", "strata", "side", "klg"]
+DAYS_COLUMNS = ["participantid", "side", "numberofdaysfromscantotkr"]
 RELEASED_SIDES = {"0": "left", "1": "right"}  # not OAI's coding
 ADVICE = "Use the file as it was released."
 NUMBER = r"-?\d+(?:\.\d*)?(?:e[+-]?\d+)?"
@@ -51,7 +53,10 @@ def first_line_words(path: Path) -> set[str]:
 
 
 def annotation_kind(path: Path) -> str | None:
-    first, words = _first_line(path), first_line_words(path)
+    first = _first_line(path)
+    words = set(re.findall(r"\w+", first.lower()))
+    if set(DAYS_COLUMNS) <= words:
+        return "days"
     if set(PAIR_COLUMNS) <= words:
         return f"fold-{int(path.stem)}" if path.stem.isdigit() else "pairs"
     is_headless_list = "," not in first and BOX_LINE.fullmatch(first)
@@ -60,7 +65,8 @@ def annotation_kind(path: Path) -> str | None:
 
 def released_pairs(files: list[Path]) -> pd.DataFrame | None:
     """The released cohort with its `kl` and, where the fold lists came too, its `fold`."""
-    lists = {path.stem: _read_pairs(path) for path in files if not path.stem.startswith("boxes")}
+    names = ("pairs", "fold")
+    lists = {path.stem: _read_pairs(path) for path in files if path.stem.startswith(names)}
     if not lists:
         return None
     pairs = lists.pop("pairs", None)
@@ -79,6 +85,29 @@ def released_pairs(files: list[Path]) -> pd.DataFrame | None:
             f"fails in {unlisted} rows. Give every fold's file, or none. {ADVICE}"
         )
     return merged
+
+
+def with_surgery_dates(pairs: pd.DataFrame, files: list[Path]) -> pd.DataFrame:
+    """Add each case's `case_month`, from the list of Rajamohan et al. (2023)."""
+    if not (path := next((path for path in files if path.stem == "days"), None)):
+        return pairs
+    if not set(DAYS_COLUMNS) <= set(describe_columns(path)):
+        raise InputError(f"Expected the columns {', '.join(DAYS_COLUMNS)} in the dates. {ADVICE}")
+    cells = read_columns(path, DAYS_COLUMNS)
+    days = numbers(cells[DAYS_COLUMNS[2]], ADVICE)
+    dates = pd.DataFrame(
+        {
+            "person_id": cells["participantid"].str.replace(r"\.0$", "", regex=True),
+            "side": categories(cells["side"], {side: side for side in SIDES}, ADVICE),
+            "case_month": days / DAYS_PER_MONTH,
+        }
+    )[(days > 0).fillna(False)].drop_duplicates()
+    pairs = pairs.merge(dates, on=["person_id", "side"], how="left")
+    if wrong := int((pairs["case_month"].notna() & ~pairs["is_case"]).sum()):
+        raise InputError(
+            f"Expected surgery dates for cases only; {wrong} controls have one. {ADVICE}"
+        )
+    return pairs
 
 
 def _read_pairs(path: Path) -> pd.DataFrame:

@@ -19,6 +19,7 @@ from kneeoa.sources.collection.tables import LABELS
 from kneeoa.sources.copies import Candidate, copy_tables, list_candidates, select
 from kneeoa.sources.index import index_series
 from kneeoa.sources.landmarks import is_landmark_file, read_annotated
+from kneeoa.sources.masks import copy_masks, list_masks
 from kneeoa.sources.oai import catalogue
 from kneeoa.sources.oai import images as oai_images
 from kneeoa.sources.snapshot import ANNOTATED, MANIFEST, SIMULATED_MARK, VARIABLES, Snapshot, seal
@@ -45,13 +46,17 @@ class Capture:
 def capture(download: Download, folder: Path, header_cache: Path, private_folder: Path) -> Capture:
     """Write a snapshot into the empty `folder`. The download is only read."""
     listing = list_download(download.path)
+    extras = [list_download(path) for path in download.annotations]
+    masks = list_masks([listing, *extras])
+    if drawn := set(masks["path"]):
+        listing.images = [e for e in listing.images if listing.root / e.path not in drawn]
     candidates = list_candidates(listing.others)
     kind = _kind(listing, candidates, download)
     notes = _unread_forms(candidates)
     if kind != "collection":
         tables = select(candidates, TABLE_STEMS[kind])
         copy_tables(tables, folder / "tables", catalogue.REPEATED_STEMS)
-    annotation_files = _annotation_files(download, listing)
+    annotation_files = _annotation_files(listing, extras)
     annotations = copy_annotations(annotation_files, folder / "annotations")
     series = index_series(listing, header_cache)
     collection = None
@@ -81,6 +86,10 @@ def capture(download: Download, folder: Path, header_cache: Path, private_folder
     paths = manifest[["image_id"]].assign(path=series["path"])
     if (annotated := read_annotated(annotation_files, paths, notes)) is not None:
         annotated.to_parquet(folder / ANNOTATED, index=False)
+    if len(masks):
+        key = collection.key if collection else None
+        source = "collection" if key is not None else kind.replace("collection", "oai")
+        copy_masks(masks, folder, source, key)
     variables = download.variables or listing.root / VARIABLES
     if download.variables and not variables.is_file():
         raise InputError(f"Expected a variables file at {variables}, and found none.")
@@ -130,14 +139,15 @@ def _unread_forms(candidates: list[Candidate]) -> list[str]:
     return [f"{count:,} {what}." for what, count in counts.items() if count]
 
 
-def _annotation_files(download: Download, listing: Listing) -> list[Path]:
+def _annotation_files(listing: Listing, extras: list[Listing]) -> list[Path]:
     files = list(listing.others)
-    for path in download.annotations:
-        found = list_download(path).others
-        if not any(annotation_kind(file) or is_landmark_file(file) for file in found):
+    for extra in extras:
+        found = extra.others
+        is_known = any(annotation_kind(file) or is_landmark_file(file) for file in found)
+        if not is_known and list_masks([extra]).empty:
             raise InputError(
-                f"Expected a released cohort, its folds, knee boxes or landmarks in {path}, and "
-                "found none. docs/downloads.md shows their formats."
+                f"Expected a released cohort, its folds, knee boxes, landmarks or masks in "
+                f"{extra.root}, and found none. docs/downloads.md shows their formats."
             )
         files += found
     return list(dict.fromkeys(files))

@@ -9,14 +9,14 @@ from kneeoa.runtime.files import write_json
 from kneeoa.runtime.params import SnapshotNames
 from kneeoa.runtime.progress import console
 from kneeoa.runtime.stage import Stage
-from kneeoa.sources import most
-from kneeoa.sources.annotations import add_boxes, released_pairs
+from kneeoa.sources import exclusions, most
+from kneeoa.sources.annotations import add_boxes, released_pairs, with_surgery_dates
 from kneeoa.sources.collection.tables import collection_tables
 from kneeoa.sources.landmarks import centre_on_landmarks, place_landmarks
 from kneeoa.sources.oai import catalogue
 from kneeoa.sources.oai.tables import oai_tables
 from kneeoa.sources.settings import TableSettings
-from kneeoa.sources.snapshot import ANNOTATED, SNAPSHOTS, VARIABLES, Snapshot, open_snapshot
+from kneeoa.sources.snapshot import ANNOTATED, MASKED, SNAPSHOTS, VARIABLES, Snapshot, open_snapshot
 from kneeoa.sources.variables import Findings, Mappings, read_mappings
 from kneeoa.tables.checks import write_checked
 from kneeoa.tables.schema import CANONICAL, KNEE_VISIT, PERSON, Tables
@@ -26,14 +26,17 @@ FAILED_CHECKS = Path("data/failed-checks")
 
 def run(stage: Stage) -> None:
     settings = stage.params("tables", TableSettings)
+    listed, everyone = exclusions.read_exclusions(stage.input(exclusions.FOLDER)), []
     for role, name in stage.params("snapshots", SnapshotNames):
         snapshot = open_snapshot(stage.input(f"{SNAPSHOTS}/{name}"))
         if snapshot.kind != "none":
             stage.snapshots[role] = snapshot.origin()
         folder = stage.output("data/tables") / role
-        _, findings = ingest(snapshot, settings, folder, FAILED_CHECKS / name)
+        tables, findings = ingest(snapshot, settings, folder, FAILED_CHECKS / name, listed)
+        everyone.append(tables["people"])
         for note in findings.notes:
             console.print(f"{name}: {note}")
+    exclusions.refuse_unknown(listed, pd.concat(everyone))
 
 
 def mappings_of(snapshot: Snapshot) -> Mappings:
@@ -42,7 +45,11 @@ def mappings_of(snapshot: Snapshot) -> Mappings:
 
 
 def ingest(
-    snapshot: Snapshot, settings: TableSettings, folder: Path, failures: Path
+    snapshot: Snapshot,
+    settings: TableSettings,
+    folder: Path,
+    failures: Path,
+    struck_out: pd.DataFrame | None = None,
 ) -> tuple[Tables, Findings]:
     """Write every canonical table, empty where the snapshot has nothing for it."""
     findings = Findings(list(snapshot.notes))
@@ -60,9 +67,16 @@ def ingest(
         tables["landmarks"] = place_landmarks(annotated, tables["images"], findings)
         tables["images"] = centre_on_landmarks(tables["images"], tables["landmarks"])
     if (pairs := released_pairs(annotations)) is not None:
-        tables["released_pairs"] = pairs
+        tables["released_pairs"] = with_surgery_dates(pairs, annotations)
         tables["xray_readings"] = _with_released_grades(tables["xray_readings"], pairs, findings)
     tables["people"] = _with_everyone(tables)
+    if (snapshot.folder / MASKED).exists():
+        tables["masks"] = pd.read_parquet(snapshot.folder / MASKED)
+    if struck_out is not None:
+        found = exclusions.exclusions_of(
+            struck_out, tables["people"].astype({"person_id": "string"})
+        )
+        tables["exclusions"] = found.drop_duplicates(CANONICAL["exclusions"].key)
     frames = [(CANONICAL[name], frame) for name, frame in tables.items()]
     checked = write_checked(frames, folder, failures)
     write_json(folder / "findings.json", asdict(findings))

@@ -16,6 +16,7 @@ DOWNLOADS = Path("data/downloads")
 DESCRIPTION = "snapshot.json"
 MANIFEST = "images.parquet"
 ANNOTATED = "landmarks.parquet"
+MASKED = "masks.parquet"
 VARIABLES = "variables.yaml"
 # A download that holds this file is labelled simulated in every output, under any name.
 SIMULATED_MARK = "SIMULATED.txt"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +16,10 @@ class Estimate:
     value: float
     low: float
     high: float
+
+    @classmethod
+    def from_columns(cls, row: Any, name: str) -> "Estimate":
+        return cls(*(float(row[name + end]) for end in ("", "_low", "_high")))
 
     def as_columns(self, name: str) -> dict[str, float]:
         return {name: self.value, f"{name}_low": self.low, f"{name}_high": self.high}

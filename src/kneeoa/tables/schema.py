@@ -85,7 +85,9 @@ MOAKS_OSTEOPHYTE_SITES = [
 ]  # fmt: skip
 MENISCUS_PARTS = [f"{m}_{part}" for m in COMPARTMENTS for part in ("anterior", "body", "posterior")]
 EXTRUSIONS = ["medial_medial", "medial_anterior", "lateral_lateral", "lateral_anterior"]
-VIEWS = ["knee_frontal", "dess", "iw_tse", "t2_map", "other_mri", "other"]
+SCAN_VIEWS = ["dess", "iw_tse", "t2_map"]
+VIEWS = ["knee_frontal", *SCAN_VIEWS, "other_mri", "other"]
+PHENOTYPE_NAMES = ["cartilage_meniscus", "subchondral_bone"]
 # Values of `spacing_tag` for a spacing that the table knows and the file does not.
 FROM_SHEET, FROM_KNEE = "sheet", "knee width"
 FRAMINGS = ["crop", "one_knee", "two_knees"]
@@ -200,8 +202,29 @@ RELEASED_PAIRS = Table(
     PERSON,
     "person",
     KNEE_COLUMNS
-    | {"pair": COUNT, "is_case": Column("boolean", is_required=True), "fold": Column("Int64")},
+    | {"pair": COUNT, "is_case": Column("boolean", is_required=True), "fold": Column("Int64")}
+    | {"case_month": measure(0, 660)},
     [Rule("each pair is in one fold", ["pair"], "fold")],
+)
+PHENOTYPES = Table(
+    "phenotypes",
+    KNEE_VISIT,
+    "knee and month",
+    KNEE_VISIT_COLUMNS | dict.fromkeys(PHENOTYPE_NAMES, FLAG),
+)
+MASKS = Table(
+    "masks",
+    [*KNEE_VISIT, "view"],
+    "knee, month and view",
+    KNEE_VISIT_COLUMNS
+    | {"view": Column("string", SCAN_VIEWS, is_required=True)}
+    | dict.fromkeys(["mask", "structures"], Column("string", is_required=True)),
+)
+EXCLUSIONS = Table(
+    "exclusions",
+    [*KNEE, "view"],
+    "knee and view",
+    KNEE_COLUMNS | {"view": Column("string", VIEWS, is_required=True)},
 )
 
 CANONICAL = {
@@ -215,6 +238,9 @@ CANONICAL = {
         IMAGES,
         LANDMARKS,
         RELEASED_PAIRS,
+        PHENOTYPES,
+        MASKS,
+        EXCLUSIONS,
     )
 }
 

@@ -9,12 +9,12 @@ import pandas as pd
 from kneeoa.imagefiles.faults import NOT_FOUND
 from kneeoa.runtime.errors import InputError
 from kneeoa.sources.collection.draft import draft_labels
-from kneeoa.tables.schema import OARSI_COLUMNS, SIDES
+from kneeoa.tables.schema import OARSI_COLUMNS, PHENOTYPE_NAMES, SIDES
 
 UNLISTED = "not in the sheet"
 OF_ONE_KNEE = [
     "kl", *OARSI_COLUMNS, "jsw_min_mm", "womac_pain", "koos_pain", "replacement_month", "centre_x",
-    "has_implant",
+    "has_implant", *PHENOTYPE_NAMES,
 ]  # fmt: skip
 
 

@@ -14,6 +14,7 @@ from kneeoa.sources.collection.draft import DRAFT_COLUMNS, describe_series, draf
 from kneeoa.sources.collection.labels import join_sheet
 from kneeoa.sources.collection.sheet import COLUMNS, SHEET_SUFFIXES, is_sheet, read_sheet
 from kneeoa.sources.landmarks import is_landmark_file
+from kneeoa.sources.masks import is_mask_sheet
 from kneeoa.sources.walk import Listing
 from kneeoa.tables.schema import KNEE_VISIT
 
@@ -37,7 +38,7 @@ def possible_sheets(listing: Listing) -> list[Path]:
         for path in listing.others
         if path.parent == listing.root
         and path.suffix.lower() in SHEET_SUFFIXES
-        and not (annotation_kind(path) or is_landmark_file(path))
+        and not (annotation_kind(path) or is_landmark_file(path) or is_mask_sheet(path))
     ]
 
 

@@ -10,7 +10,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from kneeoa.runtime.errors import InputError
 from kneeoa.sources.cells import categories, flags, numbers
-from kneeoa.tables.schema import FRAMINGS, OARSI_COLUMNS, VIEWS
+from kneeoa.tables.schema import FRAMINGS, OARSI_COLUMNS, PHENOTYPE_NAMES, VIEWS
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 SHEET_SUFFIXES = (".csv", ".tsv", ".txt", *WORKBOOK_SUFFIXES)
@@ -37,7 +37,7 @@ NUMBERS = [
     "month", "kl", *OARSI_COLUMNS, "jsw_min_mm", "age_years", "bmi", "womac_pain", "koos_pain",
     "koos_qol", "replacement_month", "last_contact_month", "spacing_mm", "centre_x", "centre_y",
 ]  # fmt: skip
-FLAGS = ["has_implant", "had_injury"]
+FLAGS = ["has_implant", "had_injury", *PHENOTYPE_NAMES]
 CHOICES = {
     "side": dict.fromkeys(["left", "l", "lt", "left knee"], "left")
     | dict.fromkeys(["right", "r", "rt", "right knee"], "right")
@@ -97,6 +97,39 @@ def read_sheet(path: Path, notes: list[str]) -> pd.DataFrame:
     return pd.DataFrame({name: _typed(name, cells[name]) for name in names})
 
 
+def read_grid(path: Path, required: list[str], optional: list[str]) -> pd.DataFrame:
+    """Any other sheet, as text, by its own row numbers. An absent optional column is blank."""
+    for grid in [*_grids(path), *_grids(path, only=",")]:
+        for position, row in enumerate(grid[:HEADER_WITHIN_ROWS]):
+            header = [SPELLINGS.get(_plain(cell), _plain(cell)) for cell in row]
+            wanted = {n: SPELLINGS.get(_plain(n), _plain(n)) for n in [*required, *optional]}
+            if not all(wanted[name] in header for name in required):
+                continue
+            if twice := [name for name in wanted if header.count(wanted[name]) > 1]:
+                raise InputError(
+                    f"Expected one `{twice[0]}` in {path.name}, and found two. {ADVICE}"
+                )
+            rows = {
+                number: {
+                    name: dict(zip(header, cells, strict=False)).get(key, "")
+                    for name, key in wanted.items()
+                }
+                for number, cells in enumerate(grid[position + 1 :], position + 2)
+                if any(cells) and cells != row
+            }
+            table = pd.DataFrame(rows.values(), pd.Index(rows, name="row"), list(wanted), "string")
+            if (is_blank := table[required].isin([""]).any(axis=1)).any():
+                raise InputError(
+                    f"Expected {' and '.join(required)} in row {is_blank.idxmax()} of {path.name}, "
+                    f"and found a blank. {ADVICE}"
+                )
+            return table
+    raise InputError(
+        f"Expected a header with {', '.join(required)} in {path.name}, and found none. Add it, and "
+        "save the sheet as Excel or as CSV UTF-8."
+    )
+
+
 def _typed(name: str, cells: pd.Series) -> pd.Series:
     if name in CHOICES:
         advice = f"{ADVICE} Write the word: studies use numbers for it in opposite ways."
@@ -139,7 +172,7 @@ def _tables(path: Path) -> list[tuple[list[str], dict[int, list[str]]]]:
     return tables
 
 
-def _grids(path: Path) -> list[list[list[str]]]:
+def _grids(path: Path, only: str = "") -> list[list[list[str]]]:
     if not path.is_file():
         raise InputError(f"Expected a sheet of labels at {path}, and found none. Check the path.")
     if (size := path.stat().st_size) > MAX_SHEET_BYTES:
@@ -157,8 +190,8 @@ def _grids(path: Path) -> list[list[list[str]]]:
             text = path.read_text("utf-8-sig", "backslashreplace")
             grids = [
                 list(csv.reader(StringIO(text), delimiter=mark, skipinitialspace=mark != "\t"))
-                for mark in ",;\t|"
-                if mark in text
+                for mark in only or ",;\t|"
+                if only or mark in text
             ]
     except (CalamineError, csv.Error) as error:
         raise InputError(

@@ -11,6 +11,7 @@ from kneeoa.tables.schema import (
     KNEE_VISIT,
     OARSI_COLUMNS,
     PERSON,
+    PHENOTYPE_NAMES,
     Tables,
 )
 
@@ -19,6 +20,7 @@ LABELS = "labels.parquet"
 
 def collection_tables(snapshot: Snapshot) -> Tables:
     labels = pd.read_parquet(snapshot.folder / LABELS)
+    labels = labels.reindex(columns=labels.columns.union(PHENOTYPE_NAMES, sort=False))
     named = labels.dropna(subset="person_id")
     knees = named.dropna(subset="side")
     clinical = ["age_years", "bmi", "womac_pain", "koos_pain", "koos_qol", "had_injury"]
@@ -26,6 +28,7 @@ def collection_tables(snapshot: Snapshot) -> Tables:
         "people": _merged(named, PERSON, ["sex", "race", "site", "last_contact_month"], True),
         "visits": _merged(knees, KNEE_VISIT, clinical),
         "xray_readings": _merged(knees, KNEE_VISIT, ["kl", *OARSI_COLUMNS, "jsw_min_mm", "split"]),
+        "phenotypes": _merged(knees, KNEE_VISIT, PHENOTYPE_NAMES),
         "replacements": _replacements(knees),
         "images": _images(labels, snapshot.manifest()),
     }

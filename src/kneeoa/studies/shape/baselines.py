@@ -7,14 +7,16 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from kneeoa.runtime.shards import Shard
+
 NEIGHBOURS, RADII = 8, (2, 4, 6)
 
 
-def baseline_features(knees: pd.DataFrame, patches: np.ndarray) -> dict[str, np.ndarray]:
+def baseline_features(knees: pd.DataFrame, patches: Shard) -> dict[str, np.ndarray]:
     return {
         "min_jsw": knees[["minimum"]].to_numpy(float),
         "fixed_jsw": knees[["lateral", "medial"]].to_numpy(float),
-        "lbp": np.array([_patterns(patch[0]) for patch in patches]),
+        "lbp": np.array([_patterns(patches[row, 0]) for row in range(len(patches))]),
     }
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from kneeoa.cohorts.attrition import Attrition
-from kneeoa.cohorts.baseline import baseline_knees, is_among
+from kneeoa.cohorts.baseline import baseline_knees, is_among, strike_out
 from kneeoa.cohorts.definitions import kl_rule
 from kneeoa.cohorts.development import SplitSettings, development_split
 from kneeoa.runtime.errors import NotRun
@@ -51,6 +51,7 @@ def run(stage: Stage) -> None:
     # The paper's rule would empty a collection that holds one knee of each person.
     if inside.rows.duplicated(PERSON, keep=False).mean() > 0.5:
         inside.remove(~inside.rows.duplicated(PERSON, keep=False), "Other knee has no KL grade")
+    strike_out(inside, primary, "knee_frontal")
     if inside.rows.empty:
         raise NotRun("It needs baseline KL grades, which the snapshot lacks.")
     parts = development_split(primary, settings, seed).replace(
@@ -62,6 +63,7 @@ def run(stage: Stage) -> None:
         outside.remove(
             is_among(outside.rows, primary["people"]), "Person is also in the primary snapshot"
         )
+        strike_out(outside, external, "knee_frontal")
         knees.append(outside.rows.assign(role="external", part="external"))
     cohort, out = pd.concat(knees, ignore_index=True), stage.output("data/cohorts/shape")
     write_checked(

@@ -1,5 +1,6 @@
 """The `shape_evaluate` stage: metrics, tables and figures. It trains nothing."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -7,11 +8,10 @@ import pandas as pd
 
 from kneeoa.cohorts.development import TRAIN
 from kneeoa.imaging.crops import USUAL_TIBIA_MM
-from kneeoa.plots.flow import flow_chart
-from kneeoa.result import Result
+from kneeoa.result import Finding, Result, why_not_comparable
 from kneeoa.runtime.files import read_json
 from kneeoa.runtime.stage import Stage
-from kneeoa.stats.bootstrap import Bootstrap
+from kneeoa.stats.bootstrap import Bootstrap, Estimate
 from kneeoa.stats.discrimination import auc_difference, weighted_auc, weighted_average_precision
 from kneeoa.studies.shape import figures, methods
 from kneeoa.studies.shape.settings import LABELS, EvaluationSettings
@@ -26,23 +26,27 @@ CONTRASTS = [
     ("joint_js2", "joint"),
 ]
 AVERAGED_KNEES = 1000
+TITLE = "Joint shape and texture (Bayramoglu et al. 2020)"
+PAPER_AUC = 0.9521
 
 
 def run(stage: Stage) -> None:
     settings, seed = stage.params("shape.evaluate", EvaluationSettings), stage.seed
     cohort, prepared = stage.input("data/cohorts/shape"), stage.input("data/prepared/shape")
-    trained, result = stage.input("data/predictions/shape"), Result("shape")
+    trained, result = stage.input("data/predictions/shape"), Result("shape", TITLE)
     used = read_json(trained / "settings.json")
     used |= {"prepare": read_json(prepared / "settings.json"), "evaluate": settings.model_dump()}
     knees = pd.read_parquet(prepared / "knees.parquet")
     usable = knees[knees["exclusion"].isna()]
-    _describe(result, knees, pd.read_parquet(cohort / "attrition.parquet"))
-    _compare(result, pd.read_parquet(trained / "predictions.parquet"), used, seed)
+    _describe(result, knees, cohort)
+    predictions = pd.read_parquet(trained / "predictions.parquet")
+    _compare(result, predictions, used, seed)
+    _headline(stage, result, predictions[predictions["part"] == used["test_sets"][0]], used)
     _show_noise(result, pd.read_parquet(trained / "noise.parquet"), used["prepare"]["unit"])
     rows = usable.index[usable["part"] == TRAIN][:AVERAGED_KNEES]
     views, points = np.load(prepared / "joint.npy", "r"), np.load(prepared / "points.npy")
     knee = figures.average_knee(views[rows], points[rows])
-    figure = figures.method(knee, used["networks"]["margins"])
+    figure = figures.method(knee, used["prepare"]["patch"], used["networks"]["margins"])
     result.figures["method"] = "Landmarks, distances and patches", figure
     _show_importance(result, np.load(trained / "importance.npy"), knee)
     result.methods, result.departures = methods.methods(used, usable), methods.departures(used)
@@ -75,6 +79,22 @@ def _compare(result: Result, predictions: pd.DataFrame, used: dict[str, Any], se
         result.not_run["The external test"] = "There are no external knees with and without OA."
 
 
+def _headline(stage: Stage, result: Result, knees: pd.DataFrame, used: dict[str, Any]) -> None:
+    name, table = used["test_sets"][0], result.tables["models"][1]
+    result.finding = Finding(
+        "Can landmark distances and one small patch detect osteoarthritis?",
+        f"AUC of fusion for KL 2 or more, in the {name} set",
+        Estimate.from_columns(table[table["model"] == "fusion"].iloc[0], "auc"),
+        PAPER_AUC,
+        why_not_comparable(no_test_on_MOST=set(knees["source"]) != {"most"}),
+    )
+    result.add_subgroups(
+        stage, "AUC of fusion", knees, "has_oa", lambda g: weighted_auc(g["has_oa"], g["fusion"])
+    )
+    curves = {model: (knees["has_oa"], knees[model]) for model in ("fusion", "js2", "texture")}
+    result.add_curves(curves)
+
+
 def _show_noise(result: Result, sweep: pd.DataFrame, unit: str) -> None:
     label = "SD of the noise, mm" + ("" if unit == "mm" else f" on a tibia of {USUAL_TIBIA_MM} mm")
     result.add_table("noise", f"AUC against noise ({label})", sweep)
@@ -89,9 +109,8 @@ def _show_importance(result: Result, falls: np.ndarray, knee: figures.AverageKne
     result.figures["importance"] = "The most important distances", figures.importance(knee, falls)
 
 
-def _describe(result: Result, knees: pd.DataFrame, attrition: pd.DataFrame) -> None:
+def _describe(result: Result, knees: pd.DataFrame, cohort: Path) -> None:
     usable = knees[knees["exclusion"].isna()]
-    result.add_table("attrition", "Which knees were left out, and why", attrition)
     result.add_image_counts(knees)
     by_grade = pd.crosstab(usable["part"], usable["kl"]).add_prefix("kl")
     people = usable.groupby("part")["person_id"].nunique()
@@ -100,10 +119,7 @@ def _describe(result: Result, knees: pd.DataFrame, attrition: pd.DataFrame) -> N
     outcome = (
         f"{len(inside):,} knees, {inside['exclusion'].isna().sum():,} with a usable radiograph"
     )
-    result.figures["flow"] = (
-        "Cohort flow",
-        flow_chart(attrition[attrition["cohort"] == "primary"], outcome),
-    )
+    result.add_cohort(cohort, "primary", outcome)
 
 
 def _discrimination(

@@ -54,10 +54,10 @@ def average_knee(views: np.ndarray, points: np.ndarray) -> AverageKnee:
     )
 
 
-def method(knee: AverageKnee, has_margins: bool) -> Figure:
+def method(knee: AverageKnee, patch: str, has_margins: bool) -> Figure:
     figure, axes = knee.show("Landmarks, the 221 distances and the patches on the average knee")
     axes.add_collection(LineCollection(list(knee.segments()), colors="#FFE08A", lw=0.25, alpha=0.5))
-    squares = [(patches.tibial_patch(knee.points), FOUND, "The paper's patch")]
+    squares = [(patches.PATCHES[patch](knee.points), FOUND, "The texture patch")]
     if has_margins:
         squares += [
             (frame, ANNOTATED, "" if i else "Our margin patches")

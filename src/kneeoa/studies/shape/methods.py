@@ -8,9 +8,10 @@ from kneeoa.cohorts.development import TRAIN
 from kneeoa.result import changed_settings
 
 PUBLISHED = {
+    "prepare": {"patch": "tibial"},
     "networks": {
         "standardise_patches": False, "scale_test_patches": "resize", "choose_epoch_on": "external",
-        "whitening_floor": None,
+        "whitening_floor": None, "distance_noise": 0,
     },
     "train": {
         "epochs": 100, "batch_size": 64, "learning_rate": 0.01, "weight_decay": 0,
@@ -51,6 +52,8 @@ def departures(used: dict[str, Any]) -> list[str]:
         )
     if prepare["landmarks"] == "network":
         text.append("Landmarks come from our network; the paper has BoneFinder's.")
+    if prepare["patch"] != "tibial":
+        text.append("The patch covers the whole medial margin; the paper's is tibial bone alone.")
     if prepare["is_interpolated"]:
         text.append("Only 16 of the 30 points were annotated; the other 14 are interpolated.")
     if prepare["unit"] != prepare["distances"]:

@@ -1,5 +1,6 @@
 """One network for every model: any of a patch trunk, a whole-joint trunk and JS2, into one head."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from torch.nn import functional
 from kneeoa.learning.augment import central_crop, random_contrast, random_crop
 from kneeoa.learning.backbones import Trunk
 from kneeoa.learning.task import Batch, Network
+from kneeoa.runtime.shards import Shard
 from kneeoa.studies.shape.patches import PATCH_CROP
 from kneeoa.studies.shape.settings import NetworkSettings
 
@@ -48,7 +50,7 @@ class ShapeNetwork(Network):
         self,
         design: Design,
         settings: NetworkSettings,
-        arrays: dict[str, np.ndarray],
+        arrays: Mapping[str, np.ndarray | Shard],
         rows: np.ndarray,
     ) -> None:
         """Distances are scaled on the training `rows` of `arrays`."""
@@ -84,8 +86,14 @@ class ShapeNetwork(Network):
             )
         if self.design.distances:
             with torch.autocast(self.mean.device.type, enabled=False):  # whitening needs 32 bits
-                features.append((batch[self.design.distances] - self.mean) @ self.scaling)
+                features.append(self._distances(batch[self.design.distances]))
         return {"logit": self.head(torch.cat(features, 1))[:, 0]}
+
+    def _distances(self, distances: Tensor) -> Tensor:
+        if self.training:
+            spread = self.settings.distance_noise * self.mean.max()  # about a tibial width
+            distances = distances + spread * torch.randn_like(distances)
+        return (distances - self.mean) @ self.scaling
 
     def _patches(self, patches: Tensor) -> Tensor:
         if self.training:

@@ -5,13 +5,15 @@ import pandas as pd
 import torch
 
 from kneeoa.imaging.joint import joint_space_widths, level, plateau
+from kneeoa.imaging.reading import exclude
 from kneeoa.imaging.views import cut_views, standardise, unit_range
-from kneeoa.imaging.windows import annotations_in, prepare_windows
+from kneeoa.imaging.windows import Windows, annotations_in, prepare_windows
 from kneeoa.learning.saved import load_weights
-from kneeoa.networks.landmarks import Contours, find_contours, load_landmarks
+from kneeoa.networks.measuring import Found, find_all_contours, show_contours
 from kneeoa.networks.stored import model_file
 from kneeoa.runtime.errors import NotRun
 from kneeoa.runtime.files import write_json
+from kneeoa.runtime.shards import Shard
 from kneeoa.runtime.stage import Stage
 from kneeoa.sources.snapshot import snapshot_for
 from kneeoa.studies.shape import patches
@@ -20,17 +22,9 @@ from kneeoa.studies.shape.settings import PrepareSettings
 from kneeoa.tables.schema import FROM_KNEE, KNEE, POINTS
 
 KEPT = [
-    *KNEE,
-    "part",
-    "kl",
-    "has_oa",
-    "confidence",
-    "minimum",
-    "lateral",
-    "medial",
-    "sha256",
+    *KNEE, "part", "kl", "has_oa", "confidence", "minimum", "lateral", "medial", "sha256",
     "exclusion",
-]
+]  # fmt: skip
 
 
 def run(stage: Stage) -> None:
@@ -38,17 +32,13 @@ def run(stage: Stage) -> None:
     cohort = pd.read_parquet(stage.input("data/cohorts/shape") / "knees.parquet")
     located, tables = stage.input("data/located"), stage.input("data/tables")
     weights, out = model_file(stage.input("models/landmarks")), stage.output("data/prepared/shape")
-    network = load_landmarks(weights)
     shapes = {
         "patch": (1, PATCH_PIXELS, PATCH_PIXELS),
         "margins": (4, PATCH_PIXELS, PATCH_PIXELS),
         "joint": (settings.joint_rows, settings.joint_columns),
     }
-    arrays = {
-        name: np.lib.format.open_memmap(
-            out / f"{name}.npy", "w+", np.float16, (len(cohort), *shape)
-        )
-        for name, shape in shapes.items()
+    shards = {
+        name: Shard.create(out / f"{name}.npy", (len(cohort), *shapes[name])) for name in shapes
     }
     points, listed, is_interpolated = np.full((len(cohort), POINTS), np.nan, complex), [], False
     for role in ("primary", "external"):
@@ -56,27 +46,22 @@ def run(stage: Stage) -> None:
         films = wanted.merge(pd.read_parquet(located / f"{role}.parquet"), on=KNEE, how="left")
         snapshot = snapshot_for(stage, role)
         windows = prepare_windows(films, snapshot, settings.windows, stage.checkpoints(), "shape")
-        supplied = None
-        if settings.landmarks == "supplied":
-            given = annotations_in(windows, pd.read_parquet(tables / role / "landmarks.parquet"))
-            supplied, is_given = given.points, ~np.isnan(given.points[:, 0])
-            is_interpolated |= not given.is_annotated[is_given].all()
-            _exclude(windows.listed, ~is_given, "no supplied landmarks")
-        confidence = np.full(len(films), np.nan)
-        for rows, pixels in windows.chunks(windows.knees.index, "Measuring knees"):
-            found = (
-                find_contours(network, pixels)
-                if supplied is None
-                else Contours(supplied[rows], np.ones(len(rows)), pixels)
+        if settings.landmarks == "network":
+            found = find_all_contours(windows, weights)
+            is_interpolated = load_weights(weights, "landmarks")[1]["annotated_points"] < POINTS
+        else:
+            found, has_gaps = _supplied(
+                windows, pd.read_parquet(tables / role / "landmarks.parquet")
             )
-            places = wanted.index[rows]
-            points[places], confidence[rows] = found.points, found.confidence
-            for name, views in _cut(found.windows, found.points, settings).items():
-                arrays[name][places] = views
-        _exclude(
-            windows.listed, confidence < settings.min_confidence, "landmarks below min_confidence"
-        )
-        listed.append(windows.listed.assign(confidence=confidence).set_axis(wanted.index))
+            is_interpolated |= has_gaps
+        is_doubtful = found.confidence < settings.min_confidence
+        exclude(windows.listed, is_doubtful, "landmarks below min_confidence")
+        for rows, pixels in windows.chunks(windows.knees.index, "Cutting patches"):
+            for name, views in _cut(pixels, found.points[rows], settings).items():
+                shards[name][wanted.index[rows]] = views
+        points[wanted.index] = found.points
+        show_contours(out / role, f"Joint shape: landmarks in {snapshot.name}", windows, found)
+        listed.append(windows.listed.assign(confidence=found.confidence).set_axis(wanted.index))
     knees = pd.concat(listed).sort_index()
     if knees["exclusion"].notna().all():
         raise NotRun("No graded knee has a usable radiograph and landmarks.")
@@ -86,17 +71,17 @@ def run(stage: Stage) -> None:
     widths = pd.DataFrame(map(joint_space_widths, points[is_usable]), knees.index[is_usable])
     knees.join(widths)[KEPT].to_parquet(out / "knees.parquet", index=False)
     np.save(out / "points.npy", points)
-    description = load_weights(weights, "landmarks")[1]
-    if settings.landmarks == "network":
-        is_interpolated = description["annotated_points"] < POINTS
-    write_json(
-        out / "settings.json",
-        settings.model_dump() | {"unit": unit, "is_interpolated": is_interpolated},
-    )
+    used = settings.model_dump() | {"unit": unit, "is_interpolated": is_interpolated}
+    write_json(out / "settings.json", used)
 
 
-def _exclude(knees: pd.DataFrame, is_excluded: np.ndarray, reason: str) -> None:
-    knees.loc[knees["exclusion"].isna() & is_excluded, "exclusion"] = reason
+def _supplied(windows: Windows, landmarks: pd.DataFrame) -> tuple[Found, bool]:
+    """The annotations, and whether any of their points had to be interpolated."""
+    given = annotations_in(windows, landmarks)
+    is_given = ~np.isnan(given.points[:, 0])
+    exclude(windows.listed, ~is_given, "no supplied landmarks")
+    found = Found(given.points, np.where(is_given, 1, np.nan))
+    return found, not given.is_annotated[is_given].all()
 
 
 def _cut(
@@ -109,7 +94,7 @@ def _cut(
         return cut_views(images, centres, axes, rows, columns)
 
     views = {
-        "patch": cut(patches.tibial_patch(points))[:, None],
+        "patch": cut(patches.PATCHES[settings.patch](points))[:, None],
         "margins": torch.stack([cut(frame) for frame in patches.margin_patches(points)], 1),
         "joint": standardise(
             cut(patches.joint_view(points), settings.joint_rows, settings.joint_columns)
@@ -125,7 +110,7 @@ def _unit(
     spacing = knees["spacing_mm"].mask(knees["spacing_tag"].isin([FROM_KNEE]))
     lacking = spacing.isna()[knees["exclusion"].isna()].groupby(knees["part"]).mean()
     if settings.distances == "mm" and lacking.max() <= settings.windows.max_excluded_share:
-        _exclude(knees, spacing.isna().to_numpy(), "no pixel spacing")
+        exclude(knees, spacing.isna().to_numpy(), "no pixel spacing")
         return "mm", spacing.to_numpy(float, na_value=np.nan) * knees[
             "span_x"
         ].to_numpy() / settings.windows.size

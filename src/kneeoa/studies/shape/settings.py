@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import Field, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from kneeoa.imaging.windows import WindowSettings
 from kneeoa.learning.settings import Backbone
@@ -27,6 +27,7 @@ EXTERNAL = "external"
 class PrepareSettings(Settings):
     landmarks: Literal["network", "supplied"]
     distances: Literal["mm", "tibial_width"]
+    patch: Literal["medial_margin", "tibial"]
     min_confidence: float = Field(ge=0, le=1)
     windows: WindowSettings
     joint_columns: int = Field(ge=32)
@@ -36,6 +37,7 @@ class PrepareSettings(Settings):
 class NetworkSettings(Settings):
     backbone: Backbone
     whitening_floor: PositiveFloat | None
+    distance_noise: NonNegativeFloat
     standardise_patches: bool
     scale_test_patches: Literal["crop", "resize"]
     choose_epoch_on: Literal["held_out", "external"]

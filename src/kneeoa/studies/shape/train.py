@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,13 +13,14 @@ from sklearn.pipeline import Pipeline
 from kneeoa.cohorts.development import TRAIN, TUNING
 from kneeoa.imaging.crops import USUAL_TIBIA_MM
 from kneeoa.imaging.joint import js2, plateau
+from kneeoa.learning.predict import predict
 from kneeoa.learning.saved import save_network
 from kneeoa.learning.settings import Training
 from kneeoa.learning.task import Examples, Network
-from kneeoa.learning.trainer import Job, fit, kept_epoch, predict
+from kneeoa.learning.trainer import Job, fit_all, kept_epoch
 from kneeoa.runtime.errors import NotRun
 from kneeoa.runtime.files import read_json, write_json
-from kneeoa.runtime.progress import progress
+from kneeoa.runtime.shards import Shard
 from kneeoa.runtime.stage import Stage
 from kneeoa.stats.discrimination import auc
 from kneeoa.studies.shape.baselines import baseline_features, fit_baseline
@@ -27,7 +29,7 @@ from kneeoa.studies.shape.sensitivity import importance, noise_sweep
 from kneeoa.studies.shape.settings import EXTERNAL, NetworkSettings
 from kneeoa.tables.schema import KNEE
 
-Arrays = dict[str, np.ndarray]
+Arrays = dict[str, Any]
 
 
 def run(stage: Stage) -> None:
@@ -57,16 +59,15 @@ def run(stage: Stage) -> None:
         facts[model] = {"parameters": features.shape[1] + 1}
     used = {key: stage.value(f"shape.{key}") for key in ("networks", "train", "train_joint")}
     jobs, models = list(map(job_for, _networks(settings, unit))), stage.output("models/shape")
-    with progress("Training", sum(job.steps for job in jobs)) as advance:
-        for job in jobs:
-            network, history = fit(job, seed, stage.checkpoints(), advance)
-            scorers[job.name] = partial(_score_network, network, DESIGNS[job.name].inputs)
-            facts[job.name] = {
-                "parameters": sum(weights.numel() for weights in network.parameters()),
-                "kept_epoch": kept_epoch(history, job.settings),
-            }
-            description = used | {"model": job.name, "unit": unit, "simulated": stage.is_simulated}
-            save_network(network, models / f"{job.name}.safetensors", "shape", description)
+    trained = fit_all(jobs, seed, stage.checkpoints(), "Training")
+    for job, (network, history) in zip(jobs, trained, strict=True):
+        scorers[job.name] = partial(_score_network, network, DESIGNS[job.name].inputs)
+        facts[job.name] = {
+            "parameters": sum(weights.numel() for weights in network.parameters()),
+            "kept_epoch": kept_epoch(history, job.settings),
+        }
+        description = used | {"model": job.name, "unit": unit, "simulated": stage.is_simulated}
+        save_network(network, models / f"{job.name}.safetensors", "shape", description)
 
     out, rng = stage.output("data/predictions/shape"), np.random.default_rng(seed)
     scored = np.concatenate([chosen for part, chosen in rows.items() if part != TRAIN])
@@ -113,10 +114,8 @@ def _networks(settings: NetworkSettings, unit: str) -> list[str]:
 def _arrays(folder: Path, knees: pd.DataFrame) -> Arrays:
     points = np.load(folder / "points.npy")
     distances = js2(points).astype(np.float32)
-    return {
-        name: np.load(folder / f"{name}.npy", mmap_mode="r")
-        for name in ("patch", "margins", "joint")
-    } | {
+    arrays: Arrays = {name: Shard(folder / f"{name}.npy") for name in ("patch", "margins", "joint")}
+    return arrays | {
         "js2": distances,
         "js2_relative": distances / np.abs(plateau(points)[1]).astype(np.float32)[:, None],
         "has_oa": knees["has_oa"].to_numpy(np.float32),
@@ -126,7 +125,7 @@ def _arrays(folder: Path, knees: pd.DataFrame) -> Arrays:
 def _score_network(
     network: Network, inputs: list[str], arrays: Arrays, rows: np.ndarray
 ) -> np.ndarray:
-    found = predict(network, Examples({name: arrays[name] for name in inputs}, rows))
+    found = predict(network, Examples({name: arrays[name] for name in inputs}, rows), 64)
     return expit(found["logit"].astype(float))
 
 

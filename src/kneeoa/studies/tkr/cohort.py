@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from kneeoa.cohorts.attrition import Attrition
-from kneeoa.cohorts.baseline import baseline_knees, is_among
+from kneeoa.cohorts.baseline import STRUCK_OUT, baseline_knees, is_among, is_struck_out, strike_out
 from kneeoa.cohorts.definitions import has_unread_osteophytes, oarsi_rule
 from kneeoa.cohorts.splits import assign_folds, hold_out, nested_splits
 from kneeoa.runtime.errors import InputError, NotRun
@@ -30,11 +30,13 @@ def run(stage: Stage) -> None:
     pairs, flow = _pairs(primary, knees, settings, seed)
     cohort = pairs.merge(knees, on=KNEE, how="left").assign(part="pairs")
     pretraining = _pretraining(knees, pairs, settings, seed)
+    strike_out(pretraining, primary, "knee_frontal")
     flows = {"pairs": flow, "pretrain": pretraining}
     parts = [cohort, pretraining.rows]
     if len(external["people"]):
         outside = _with_factors(baseline_knees(external))
         flows["external"] = external_knees(outside, primary["people"], settings)
+        strike_out(flows["external"], external, "knee_frontal")
         parts.append(flows["external"].rows.assign(part="external"))
     splits = nested_splits(cohort["pair"], cohort["fold"], settings.inner_folds)
     splits = splits.rename(columns={"group": "pair"}).merge(cohort[["pair", *PERSON]])
@@ -76,6 +78,9 @@ def _pairs(
             )
         flow = Attrition(tables["people"], "People in the snapshot")
         flow.remove(~is_among(tables["people"], pairs), "Not in the released cohort")
+        if (is_struck := is_struck_out(pairs, tables, "knee_frontal")).any():
+            pairs = pairs[~pairs["pair"].isin(pairs.loc[is_struck, "pair"])]
+            flow.remove(~is_among(flow.rows, pairs), f"{STRUCK_OUT}, or their partner is")
     else:
         needs = {
             "sex, age and BMI": knees[["sex", "age_years", "bmi"]].notna().all(axis=1),
@@ -85,6 +90,7 @@ def _pairs(
         }
         if lacking := [what for what, has in needs.items() if not has.any()]:
             raise NotRun(f"Matching needs {'; '.join(lacking)}, which the snapshot lacks.")
+        knees = knees.assign(is_struck_out=is_struck_out(knees, tables, "knee_frontal"))
         pairs, flow = matched_pairs(knees, settings, seed)
         pairs["fold"] = None
     if (count := pairs["pair"].nunique()) < MIN_PAIRS_PER_FOLD * settings.outer_folds:

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kneeoa.cohorts.attrition import Attrition
-from kneeoa.cohorts.baseline import is_among
+from kneeoa.cohorts.baseline import STRUCK_OUT, is_among
 from kneeoa.cohorts.matching import match
 from kneeoa.studies.tkr.settings import CohortSettings
 from kneeoa.tables.schema import PERSON, SIDES
@@ -26,6 +26,8 @@ def matched_pairs(
     is_case = people["is_event"]
     flow = Attrition(people, "People in the snapshot")
     flow.remove(in_either_knee(knees["before_baseline"]), "Knee replaced before baseline")
+    if "is_struck_out" in knees and knees["is_struck_out"].any():
+        flow.remove(in_either_knee(knees["is_struck_out"]), STRUCK_OUT)
     is_partial = knees["is_event"] & knees["extent"].isin(["partial"])
     flow.remove(in_either_knee(is_partial), f"Partial replacement by month {horizon}")
     is_undated = knees["is_replaced"] & knees["replacement_month"].isna()

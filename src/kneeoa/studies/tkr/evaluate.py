@@ -5,25 +5,26 @@ from typing import Any
 
 import pandas as pd
 
-from kneeoa.plots.flow import flow_chart
 from kneeoa.plots.zombie import Limits
-from kneeoa.result import Result
+from kneeoa.result import Finding, Result, changed_settings, why_not_comparable
 from kneeoa.runtime.errors import NotRun
 from kneeoa.runtime.files import read_json
 from kneeoa.runtime.stage import Stage
-from kneeoa.stats.bootstrap import Bootstrap
+from kneeoa.stats.bootstrap import Bootstrap, Estimate
+from kneeoa.stats.discrimination import weighted_auc
 from kneeoa.studies.tkr import descriptives, figures, methods, odds, performance
 from kneeoa.studies.tkr.performance import Resampler
 from kneeoa.studies.tkr.scores import LABELS, Scored, score_knees
 from kneeoa.studies.tkr.settings import PRETRAINED, EvaluationSettings
 
+PAPER_AUC = 0.87
 NEEDS_CLINICAL = "It needs clinical tables, which this snapshot lacks."
 
 
 def run(stage: Stage) -> None:
     settings, seed = stage.params("tkr.evaluate", EvaluationSettings), stage.seed
     cohort, prepared = stage.input("data/cohorts/tkr"), stage.input("data/prepared/tkr")
-    result = Result("tkr")
+    result = Result("tkr", "Knee replacement from one radiograph (Leung et al. 2020)")
     used: dict[str, Any] = {
         "cohort": read_json(cohort / "settings.json"),
         "prepare": read_json(prepared / "settings.json"),
@@ -53,8 +54,9 @@ def run(stage: Stage) -> None:
     images = pd.concat(
         pd.read_parquet(prepared / f"{role}.parquet") for role in ("primary", "external")
     )
-    _describe(result, scored, pd.read_parquet(cohort / "attrition.parquet"), images)
+    _describe(result, scored, cohort, images)
     _discriminate(result, scored, inside, limits)
+    _headline(stage, result, scored, used)
     _grade(result, scored, inside)
     _regress(result, scored)
     _test_externally(result, external, resample("person_id"), limits)
@@ -65,19 +67,13 @@ def run(stage: Stage) -> None:
     result.write(stage)
 
 
-def _describe(
-    result: Result, scored: Scored, attrition: pd.DataFrame, images: pd.DataFrame
-) -> None:
+def _describe(result: Result, scored: Scored, cohort: Path, images: pd.DataFrame) -> None:
     knees, imaged = scored.knees, scored.imaged
     pairs, whole = knees["pair"].nunique(), int(imaged["pair"].duplicated().sum())
     result.metrics["cohort"] = {"pairs": pairs, "knees_imaged": len(imaged), "pairs_imaged": whole}
-    result.add_table("attrition", "Who was left out, and why", attrition)
     result.add_image_counts(images)
     outcome = f"{pairs} matched pairs. {len(imaged)} knees and {whole} whole pairs have images."
-    result.figures["flow"] = (
-        "Cohort flow",
-        flow_chart(attrition[attrition["cohort"] == "pairs"], outcome),
-    )
+    result.add_cohort(cohort, "pairs", outcome)
     result.add_table(
         "table1", "Cases and controls at baseline", descriptives.characteristics(knees)
     )
@@ -117,6 +113,29 @@ def _discriminate(result: Result, scored: Scored, resampler: Resampler, limits: 
     if scored.networks:
         caption = "Paired differences in AUC"
         result.add_table("comparisons", caption, performance.comparisons(scored, resampler))
+
+
+def _headline(stage: Stage, result: Result, scored: Scored, used: dict[str, Any]) -> None:
+    model = (scored.networks or ["kl_score"])[0]
+    knees, table = scored.knees.dropna(subset=model), result.tables["table3"][1]
+    sizes = {key: methods.PUBLISHED[key] for key in ("input", "backbone")}
+    result.finding = Finding(
+        "Does a baseline radiograph predict knee replacement?",
+        f"AUC of {LABELS[model]}, out of fold",
+        Estimate.from_columns(table[table["model"] == model].iloc[0], "auc"),
+        PAPER_AUC,
+        why_not_comparable(
+            another_model=model != "dl_tl_mt",
+            another_backbone_or_image_size=bool(changed_settings("tkr", used, sizes)),
+            people_from_outside_OAI=set(knees["source"]) != {"oai"},
+        ),
+    )
+    what = f"AUC of {LABELS[model]}"
+    result.add_subgroups(
+        stage, what, knees, "is_case", lambda g: weighted_auc(g["is_case"], g[model])
+    )
+    curves = {name: (knees["is_case"], knees[name]) for name in [*scored.networks, "kl_score"]}
+    result.add_curves(curves, is_probability=bool(scored.networks))
 
 
 def _grading_metrics(table: pd.DataFrame) -> dict[str, Any]:

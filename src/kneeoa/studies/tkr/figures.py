@@ -21,10 +21,6 @@ def _curve(knees: pd.DataFrame, model: str) -> Curve:
     return Curve(scored["is_case"].to_numpy(bool), scored[model].to_numpy(), COLOUR[model])
 
 
-def _estimate(row: dict, name: str) -> Estimate:
-    return Estimate(row[name], row[f"{name}_low"], row[f"{name}_high"])
-
-
 def roc(knees: pd.DataFrame, table: pd.DataFrame, which: str) -> Figure:
     curves = {
         f"{LABELS[model]}: {auc:.2f} ({low:.2f}-{high:.2f})": _curve(knees, model)
@@ -36,8 +32,8 @@ def roc(knees: pd.DataFrame, table: pd.DataFrame, which: str) -> Figure:
 def zombie(table: pd.DataFrame, limits: Limits) -> Figure:
     points = {
         LABELS[row["model"]]: (
-            _estimate(row, "sensitivity"),
-            _estimate(row, "specificity"),
+            Estimate.from_columns(row, "sensitivity"),
+            Estimate.from_columns(row, "specificity"),
             COLOUR[row["model"]],
         )
         for row in table.to_dict("records")

@@ -14,6 +14,7 @@ from kneeoa.learning.backbones import Trunk
 from kneeoa.learning.settings import Backbone
 from kneeoa.learning.task import Batch, Examples, Network
 from kneeoa.runtime.errors import InputError
+from kneeoa.runtime.shards import Shard
 from kneeoa.studies.tkr.settings import InputSettings
 
 GRADES = 5
@@ -88,7 +89,7 @@ class Crops:
     def __init__(self, folder: Path, role: str, view: InputSettings) -> None:
         listed = pd.read_parquet(folder / f"{role}.parquet")
         self.knees = listed[listed["exclusion"].isna()]
-        images = np.load(folder / f"{role}.npy", mmap_mode="r")
+        images = Shard(folder / f"{role}.npy")
         if view.rows > images.shape[1] or view.columns > images.shape[2]:
             raise InputError(
                 f"Expected `tkr.input` ({view.rows} rows, {view.columns} columns) to fit inside "
@@ -96,7 +97,8 @@ class Crops:
             )
         labels = {"kl": listed["kl"], "tkr": listed["is_case"]}
         # -1 is no class, so a loss taken on a missing label fails instead of learning from it.
-        self.arrays = {"image": images} | {
+        self.arrays: dict[str, Shard | np.ndarray] = {"image": images}
+        self.arrays |= {
             name: values.astype("Int64").fillna(-1).to_numpy(np.int64)
             for name, values in labels.items()
         }

@@ -4,8 +4,6 @@ from kneeoa.learning.saved import save_network
 from kneeoa.learning.settings import Backbone, Training
 from kneeoa.learning.trainer import Job, fit, kept_epoch
 from kneeoa.runtime.errors import NotRun
-from kneeoa.runtime.files import write_json
-from kneeoa.runtime.progress import progress
 from kneeoa.runtime.stage import Stage
 from kneeoa.studies.tkr.network import GRADER, Crops, KneeNetwork
 from kneeoa.studies.tkr.settings import PRETRAINED, InputSettings
@@ -29,8 +27,7 @@ def run(stage: Stage) -> None:
     if len(train) < MIN_KNEES or not len(validation):
         raise NotRun(f"Only {len(train)} graded knees outside the cohort have an image.")
     job = Job("grader", lambda: KneeNetwork(GRADER, backbone, view), train, validation, settings)
-    with progress("Pre-training on KL grades", job.steps) as advance:
-        network, history = fit(job, stage.seed, stage.checkpoints(), advance)
+    network, history = fit(job, stage.seed, stage.checkpoints())
     out = stage.output("models/tkr_grader")
     description = {
         "backbone": backbone.model_dump(),
@@ -41,4 +38,3 @@ def run(stage: Stage) -> None:
         "simulated": stage.is_simulated,
     }
     save_network(network, out / "grader.safetensors", "grader", description)
-    write_json(out / "history.json", history)

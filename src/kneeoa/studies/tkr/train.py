@@ -10,12 +10,13 @@ import torch
 from scipy.special import softmax
 
 from kneeoa.learning.activation import grad_cam
+from kneeoa.learning.predict import predict
 from kneeoa.learning.saved import load_weights, save_network
 from kneeoa.learning.settings import Backbone, Training
-from kneeoa.learning.trainer import Job, fit, kept_epoch, predict
+from kneeoa.learning.trainer import Job, fit_all, kept_epoch
 from kneeoa.runtime.errors import NotRun
 from kneeoa.runtime.files import write_json
-from kneeoa.runtime.progress import console, progress
+from kneeoa.runtime.progress import console
 from kneeoa.runtime.stage import Stage
 from kneeoa.studies.tkr.network import DESIGNS, GRADES, Crops, KneeNetwork
 from kneeoa.studies.tkr.settings import PRETRAINED, InputSettings, Variants
@@ -72,22 +73,23 @@ def run(stage: Stage) -> None:
     }
     models, out = stage.output("models/tkr"), stage.output("data/predictions/tkr")
     predictions, curves = [], []
-    with progress("Training", sum(job.steps for job in jobs.values())) as advance:
-        for (variant, outer, inner), job in jobs.items():
-            network, history = fit(job, stage.seed, stage.checkpoints(), advance)
-            assert isinstance(network, KneeNetwork)
-            which = {"variant": variant, "outer": outer, "inner": inner}
-            kept = {"kept_epoch": kept_epoch(history, job.settings)}
-            description = which | kept | record | {"simulated": stage.is_simulated}
-            save_network(network, models / f"{job.name}.safetensors", "tkr", description)
-            curves.append(pd.DataFrame(history).assign(**which, **kept))
-            knees = folds[outer, inner]
-            if (outer, inner) == min(folds):
-                _save_maps(network, crops, knees["test"], out / f"maps-{variant}.npz")
-            unseen = [(role, crops, knees[role]) for role in ("validation", "test")]
-            for role, source, rows in [*unseen, ("external", external, external.knees)]:
-                if len(rows):
-                    predictions.append(_predict(network, source, rows).assign(role=role, **which))
+    trained = fit_all(list(jobs.values()), stage.seed, stage.checkpoints(), "Training")
+    for ((variant, outer, inner), job), (network, history) in zip(
+        jobs.items(), trained, strict=True
+    ):
+        assert isinstance(network, KneeNetwork)
+        which = {"variant": variant, "outer": outer, "inner": inner}
+        kept = {"kept_epoch": kept_epoch(history, job.settings)}
+        description = which | kept | record | {"simulated": stage.is_simulated}
+        save_network(network, models / f"{job.name}.safetensors", "tkr", description)
+        curves.append(pd.DataFrame(history).assign(**which, **kept))
+        knees = folds[outer, inner]
+        if (outer, inner) == min(folds):
+            _save_maps(network, crops, knees["test"], out / f"maps-{variant}.npz")
+        unseen = [(role, crops, knees[role]) for role in ("validation", "test")]
+        for role, source, rows in [*unseen, ("external", external, external.knees)]:
+            if len(rows):
+                predictions.append(_predict(network, source, rows).assign(role=role, **which))
     pd.concat(predictions).to_parquet(out / "predictions.parquet", index=False)
     pd.concat(curves).to_parquet(out / "history.parquet", index=False)
     write_json(out / "settings.json", record)
