@@ -19,7 +19,7 @@ test: install
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
 	$(VENV)/bin/lint-imports
-	$(VENV)/bin/pytest
+	OMP_NUM_THREADS=1 $(VENV)/bin/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 test-slow: install
 	$(VENV)/bin/pytest -m slow
@@ -32,11 +32,11 @@ TO ?= docs/results/public
 results: install
 	$(VENV)/bin/dvc status --quiet || { echo "The run is not up to date. Run dvc repro."; exit 1; }
 	mkdir -p $(TO)
-	cp -R reports/metrics reports/results reports/tables params.yaml $(TO)
+	cp -R reports/metrics reports/results reports/tables reports/curves params.yaml $(TO)
 	cp dvc.lock $(TO)/dvc-lock.yaml
 	find $(TO) -name status.json -delete
 
-# Ship a public run's finder and landmark network: make weights PACKAGE=../main/src/kneeoa
+# Ship a public run's finder, landmark network and grader: make weights PACKAGE=../main/src/kneeoa
 PACKAGE ?= src/kneeoa
 weights: install
 	$(VENV)/bin/python -c "from pathlib import Path; from kneeoa.networks.stored import ship; \

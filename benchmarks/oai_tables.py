@@ -1,13 +1,10 @@
 """`kneeoa ingest` on made-up tables of OAI's size, beside pandas merely loading the same files."""
 
-import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from _tools import measure
 
 from kneeoa.sources.oai.catalogue import MOAKS_SCORES, XRAY_SCORES
 
@@ -45,14 +42,6 @@ def write_tables(folder):
                 }
                 write(folder / f"{table}{visit:02}.txt", "ID|SIDE|READPRJ", rows, grades)
     write(folder / "Enrollees.txt", "ID", IDS, {"P02SEX": ["1: Male", "2: Female"]})
-
-
-def measure(*command):
-    start = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *map(str, command)], stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 1024**2
 
 
 if __name__ == "__main__":

@@ -133,3 +133,136 @@ shape:
     keep_epoch: best_loss
   evaluate:
     bootstrap_draws: 5000
+
+survival:
+  months: [24, 60, 96]
+  bootstrap_draws: 2000
+
+t2:
+  cohort:
+    index_scan: before_onset
+    replacement_months: 60
+    age_tolerance_years: 5.0
+    bmi_tolerance: 3.0
+  segmenter:
+    architecture: vnet
+    size: [48, 384, 384]
+    spacing_mm: [3.48, 0.3125, 0.3125]
+    filters: [32, 64, 128, 256, 320, 320]
+    mirror: true
+  train:
+    epochs: 200
+    batch_size: 4
+    learning_rate: 0.001
+    weight_decay: 0.0
+    optimiser: adamw
+    schedule: constant
+    keep_epoch: best_loss
+    patience: 10
+    epsilon: 0.001
+  fit:
+    model: exponential
+    max_ms: 100.0
+    low_count_percentile: 1.0
+    max_excluded_share: 0.05
+  evaluate:
+    folds: 10
+    trees: 100
+    tune: false
+    matched_analysis: ordinary
+    bootstrap_draws: 2000
+
+phenotype:
+  cohort:
+    target_people: 50
+    test_share: 0.2
+    tuning_share: 0.15
+    positive_share: 0.3333
+    thin: all
+  crop:
+    size: [128, 128, 128]
+    spacing_mm: [0.85, 0.85, 0.85]
+    masks: auto
+    max_excluded_share: 0.05
+  segmenter:
+    architecture: dynunet
+    size: [128, 224, 224]
+    spacing_mm: [0.9, 0.62, 0.62]
+    filters: [32, 64, 128, 256, 320]
+    mirror: false
+  train_segmenter:
+    epochs: 100
+    batch_size: 2
+    learning_rate: 0.001
+    weight_decay: 0.01
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: best_loss
+  classifier:
+    blocks: [6, 12, 24, 16]
+    growth: 32
+    stem: 64
+    focal_gamma: 1.0
+    tone_jitter: 0.0
+    encoder_rate_share: 1.0
+    discriminator_width: 512
+    batch_norm: training
+    target_folds: null
+  train:
+    epochs: 100
+    batch_size: 2
+    learning_rate: 0.000001
+    weight_decay: 0.001
+    optimiser: adamw
+    schedule: constant
+    keep_epoch: best_loss
+  adapt:
+    epochs: 10
+    batch_size: 2
+    learning_rate: 0.001
+    weight_decay: 0.001
+    optimiser: momentum
+    schedule: inverse
+    keep_epoch: last
+    momentum: 0.9
+  target_only:
+    epochs: 100
+    batch_size: 2
+    learning_rate: 0.000001
+    weight_decay: 0.001
+    optimiser: adamw
+    schedule: constant
+    keep_epoch: last
+  evaluate:
+    bootstrap_draws: 2000
+
+pain:
+  cohort:
+    moaks_project: "22"
+    min_kl: 1
+    class_starts: [1, 4, 8]
+  prepare:
+    pixels: 224
+    width_mm: 140.0
+    fence_iqr: 1.5
+    max_excluded_share: 0.05
+  models:
+    protocol: published
+    outer_folds: 10
+    inner_folds: 10
+    repeats: 1
+    trees: 100
+    neighbours: 5
+    flattened_pixels: 56
+    widths: [32, 64, 128, 256, 256]
+    control_share: 0.1
+  train:
+    epochs: 60
+    batch_size: 16
+    learning_rate: 0.0005
+    weight_decay: 0.05
+    optimiser: adamw
+    schedule: cosine
+    keep_epoch: best_accuracy
+  evaluate:
+    bootstrap_draws: 2000

@@ -4,7 +4,9 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from support.repository import Repository
 
 settings.register_profile("quick", derandomize=True, max_examples=30, deadline=None, database=None)
@@ -48,11 +50,34 @@ def fresh(tmp_path):
 
 @pytest.fixture(scope="session")
 def finished(tmp_path_factory):
-    """A repository after its first run, committed. Tests only read it."""
-    repository = Repository.create(tmp_path_factory.mktemp("finished") / "repository")
-    repository.run("dvc", "repro")
-    repository.commit()
-    return repository
+    """A repository after its first run, committed. Tests only read it, so workers share one."""
+    base = tmp_path_factory.getbasetemp()
+    root = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "finished/repository"
+    with FileLock(f"{root.parent}.lock"):
+        if not root.exists():
+            Repository.create(root).run("dvc", "repro")
+            Repository(root).commit()
+    assert (root / "reports/index.html").exists(), "The first run failed; see the first error."
+    return Repository(root)
+
+
+def pytest_collection_modifyitems(items):
+    """One worker starts the first run at once, while the others take what does not need it."""
+    waiting = [item for item in items if "finished" in item.fixturenames]
+    items[:] = [*waiting[:1], *(item for item in items if item not in waiting), *waiting[1:]]
+
+
+@pytest.fixture
+def page():
+    """A page of a real browser, which can reach nothing but this machine."""
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("Chromium is not installed")
+    flags = ["--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with (
+        sync_playwright() as driver,
+        driver.chromium.launch(executable_path=program, args=flags) as browser,
+    ):
+        yield browser.new_page(viewport={"width": 1200, "height": 800})
 
 
 @pytest.fixture

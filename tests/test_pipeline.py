@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import time
 
@@ -72,13 +73,18 @@ def test_every_table_and_figure_is_made_and_says_simulated(finished):
         assert "Simulated data" in figure.with_suffix(".svg").read_text()
 
 
-def test_git_holds_no_identifier(finished):
-    tracked = finished.run("git", "ls-files", "reports", "data", "models", "dvc.lock").split()
+def test_git_wandb_and_the_report_hold_no_identifier(finished):
+    """The phantom's identifiers are the planted ones: they are in every table and header."""
+    planted = re.compile(rb"(?<![\w.+/])(1000[0-2]\d\d|M90\d\d)(?![\w.+])")
+    assert planted.search((finished.root / "data/downloads/phantom/knee_boxes.csv").read_bytes())
+    tracked = finished.run("git", "ls-files", ":!src").split()
+    logged = [path for path in (finished.root / ".kneeoa/wandb").rglob("*") if path.is_file()]
+    [run] = [path for path in logged if path.suffix == ".wandb"]
     assert METRICS in tracked
-    for name in tracked:
-        assert not re.search(
-            r"(?<![\w.])(1000[0-2]\d\d|M90\d\d)(?![\w.])", (finished.root / name).read_text()
-        )
+    assert b"dl_tl_mt.auc" in run.read_bytes()
+    assert socket.gethostname().encode() not in run.read_bytes() or len(socket.gethostname()) < 5
+    for path in [*tracked, *logged, "reports/index.html"]:
+        assert not planted.search((finished.root / path).read_bytes()), path
 
 
 def test_provenance_chains_from_the_metrics_to_the_snapshot(finished):
@@ -96,20 +102,27 @@ def test_a_second_run_does_nothing(finished):
 
 def test_more_bootstrap_draws_retrain_nothing(repository):
     repository.set({"tkr.evaluate.bootstrap_draws": 300})
-    assert stages_run(repository.run("dvc", "repro")) == ["tkr_evaluate"]
+    assert stages_run(repository.run("dvc", "repro")) == ["tkr_evaluate", "report", "publish"]
 
 
 def test_an_experiment_on_a_training_parameter_shows_in_metrics_diff(repository):
     output = repository.run("dvc", "exp", "run", "-S", "tkr.train.learning_rate=0.003")
-    assert stages_run(output) == ["tkr_train", "tkr_evaluate"]
+    assert stages_run(output) == ["tkr_train", "tkr_evaluate", "report", "publish"]
     changed = json.loads(repository.run("dvc", "metrics", "diff", "--json"))[METRICS]
     assert changed["dl_tl_mt.auc"]["diff"] != 0
     assert "dl_kl_mt.auc" not in changed  # it has its own settings, and training is repeatable
+    plots = repository.run("dvc", "plots", "diff", "--json")
+    for name in ("tkr/curve_roc_main.csv", "tkr/curve_calibration.csv", "curves/tkr_train.csv"):
+        [plot] = next(found for key, found in json.loads(plots)["data"].items() if name in key)
+        assert set(plot["revisions"]) == {"workspace", "HEAD"}
 
 
 def test_a_study_that_is_switched_off_says_so_and_leaves_no_old_result(repository):
     repository.set({"studies.tkr": False})
     repository.run("dvc", "repro")
+    assert (
+        "Not run. The study is switched off" in (repository.root / "reports/index.html").read_text()
+    )
     assert repository.json(METRICS)["status"] == repository.json(RESULT)["status"] == "not run"
     assert not list(repository.root.glob("models/tkr*/*.safetensors"))
     assert not list(repository.root.glob("reports/*/tkr/*.csv"))

@@ -3,6 +3,7 @@
 import ast
 import re
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -13,14 +14,19 @@ from kneeoa.api.choices import use_snapshots
 from kneeoa.cohorts.development import SplitSettings
 from kneeoa.imaging.crops import CropSettings
 from kneeoa.learning.settings import Backbone, Training
+from kneeoa.networks.segmenter import SegmenterDesign
 from kneeoa.networks.train_finder import FinderSettings
+from kneeoa.networks.train_grader import GraderSettings
 from kneeoa.networks.train_landmarks import LandmarkSettings
 from kneeoa.result import changed_settings
 from kneeoa.runtime.files import hash_path
 from kneeoa.runtime.params import lookup, read_yaml
 from kneeoa.runtime.stage import load_stage
-from kneeoa.studies.shape.methods import PUBLISHED as SHAPE_PUBLISHED
+from kneeoa.studies.pain import settings as pain
+from kneeoa.studies.phenotype import settings as phenotype
 from kneeoa.studies.shape.settings import NetworkSettings, PrepareSettings
+from kneeoa.studies.survival.evaluate import SurvivalSettings
+from kneeoa.studies.t2 import settings as t2
 from kneeoa.studies.tkr import settings
 from kneeoa.studies.tkr.methods import PUBLISHED
 
@@ -28,7 +34,13 @@ STAGES = read_yaml(PROJECT / "dvc.yaml")["stages"]
 OTHER_SECTIONS = {
     "splits": SplitSettings, "landmarks": LandmarkSettings, "finder": FinderSettings,
     "shape.prepare": PrepareSettings, "shape.networks": NetworkSettings, "shape.train": Training,
-    "shape.train_joint": Training,
+    "shape.train_joint": Training, "grader": GraderSettings, "survival": SurvivalSettings,
+    "t2.cohort": t2.CohortSettings, "t2.segmenter": SegmenterDesign, "t2.train": Training,
+    "t2.fit": t2.FitSettings, "t2.evaluate": t2.EvaluationSettings,
+    "phenotype.cohort": phenotype.CohortSettings, "phenotype.crop": phenotype.CropSettings,
+    "phenotype.segmenter": SegmenterDesign, "phenotype.classifier": phenotype.ClassifierSettings,
+    "phenotype.train": Training, "phenotype.adapt": Training, "phenotype.target_only": Training,
+    "pain.prepare": pain.PrepareSettings, "pain.models": pain.ModelSettings, "pain.train": Training,
 }  # fmt: skip
 
 
@@ -51,11 +63,14 @@ def test_a_stage_needs_all_that_it_declares_and_nothing_else(finished, tmp_path,
             branch = branch.setdefault(section, {})
         branch[leaf] = value
     YAML().dump(params, bare.root / "params.yaml")
+    # The first run had one worker, and the outputs must not depend on that.
+    settings = [f"workers = {2 if name in ('phantom', 'tkr_prepare', 'pain_train') else 1}"]
     if (
         Path("data/snapshots/phantom") in stage.deps
     ):  # images lie outside DVC, where local.toml says
         roots = (f'{n} = "{finished.root}/data/downloads/{n}"' for n in ("phantom", "phantom-most"))
-        (bare.root / "local.toml").write_text("\n".join(["[image_roots]", *roots]))
+        settings += ["[image_roots]", *roots]
+    (bare.root / "local.toml").write_text("\n".join(settings))
 
     bare.run("python", PROJECT / "tests/support/spy.py", name)
 
@@ -63,7 +78,7 @@ def test_a_stage_needs_all_that_it_declares_and_nothing_else(finished, tmp_path,
     code = {path for path in stage.deps if path.parts[0] == "src"}
     assert set(used["value"]) == set(stage.declared_params)
     assert set(map(Path, used["input"])) == set(stage.deps) - code
-    imported = [*map(Path, used["code"]), Path("src/kneeoa/networks/weights")]
+    imported = [*map(Path, used["code"]), *Path("src/kneeoa/networks/weights").iterdir()]
     assert [path for path in code if not any(f.is_relative_to(path) for f in imported)] == []
     assert [hash_path(bare.root / path) for path in stage.outs] == list(map(hash_path, stage.outs))
 
@@ -94,9 +109,9 @@ def test_a_preset_is_valid_and_can_be_undone(fresh, monkeypatch, preset):
     params = read_yaml(Path("params.yaml"))
     for key, model in OTHER_SECTIONS.items():
         model.model_validate(lookup(params, key))
-    assert (changed_settings("shape", params["shape"], SHAPE_PUBLISHED) == []) == (
-        preset == "published"
-    )
+    for study in ("t2.methods", "shape.methods", "phenotype.methods", "pain.evaluate"):
+        name, paper = study.partition(".")[0], import_module(f"kneeoa.studies.{study}").PUBLISHED
+        assert (changed_settings(name, params[name], paper) == []) == (preset == "published")
     is_published = all(
         lookup(tkr, f"{s}.{k}") == v for s in PUBLISHED for k, v in PUBLISHED[s].items()
     )

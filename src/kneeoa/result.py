@@ -94,13 +94,16 @@ class Result:
         self, scores: Mapping[str, tuple[Any, Any]], is_probability: bool = True
     ) -> None:
         """Points for `dvc plots` and W&B, from each model's outcomes and scores, main first."""
-        curves = [roc_points(*pair).assign(model=name) for name, pair in scores.items()]
-        self.add_table("curve_roc", "ROC curves, as points", pd.concat(curves))
-        self.add_table("curve_roc_main", "The main model's ROC curve, as points", curves[0])
+        self.add_roc({name: roc_points(*pair) for name, pair in scores.items()})
         if is_probability:
             main = next(iter(scores))
             points = calibration_points(*scores[main]).assign(model=main)
             self.add_table("curve_calibration", "Calibration, as points", points)
+
+    def add_roc(self, points: Mapping[str, pd.DataFrame]) -> None:
+        curves = [curve.assign(model=name) for name, curve in points.items()]
+        self.add_table("curve_roc", "ROC curves, as points", pd.concat(curves))
+        self.add_table("curve_roc_main", "The main model's ROC curve, as points", curves[0])
 
     def write(self, stage: Stage) -> None:
         data = "simulated" if stage.is_simulated else "real"

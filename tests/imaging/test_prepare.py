@@ -36,7 +36,7 @@ def test_a_ready_crop_comes_out_at_the_same_size_as_a_film():
     assert (whole.pixels[50] > 0.3).sum() == (ready.pixels[50] > 0.3).sum() == 44
 
 
-def test_every_unusable_film_is_counted_with_its_reason():
+def test_every_unusable_film_is_counted_with_its_reason(capsys):
     films, boxes = {}, ["file_path,pred_bbox"]
     for number in range(1, 10):
         tags = {"pixels": noise(min(number, 8)), "PixelSpacing": None if number == 2 else [1, 1]}
@@ -64,6 +64,7 @@ def test_every_unusable_film_is_counted_with_its_reason():
         "changed since the snapshot", "file not found", "",
         "same pixels as another knee's image", "same pixels as another knee's image",
     ]  # fmt: skip
+    assert "5 of 8 are remembered" in capsys.readouterr().err  # only changed files are read again
     assert np.load("crops.npy")[[0, 6]].std(axis=(1, 2)).min() > 0.5
     with pytest.raises(
         InputError, match=r"at most 50% .* found 7 of 9 .*data/exclusions/tkr-oai\.csv"

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,10 +8,11 @@ from torch import nn
 
 from kneeoa.learning import devices
 from kneeoa.learning.activation import grad_cam
+from kneeoa.learning.predict import predict
 from kneeoa.learning.saved import load_weights, save_network
 from kneeoa.learning.settings import Training
 from kneeoa.learning.task import Examples, Network
-from kneeoa.learning.trainer import Job, fit, kept_epoch, predict
+from kneeoa.learning.trainer import Job, fit, kept_epoch, learning_rate
 from kneeoa.runtime.errors import InputError
 
 
@@ -40,17 +42,13 @@ def job(validation_sign=1, **changes):
     return Job("line", Line, *parts, Training(**settings))
 
 
-def ignore(steps):
-    pass
-
-
 class Killed(Exception):
     pass
 
 
 def test_it_learns_a_planted_line_and_the_seed_decides_the_weights():
     found = [
-        predict(fit(job(), seed, Path(f"{i}"), ignore)[0], job().validation)["y"]
+        predict(fit(job(), seed, Path(f"{i}"))[0], job().validation)["y"]
         for i, seed in enumerate([1, 1, 2])
     ]
     assert np.corrcoef(found[0], job().validation.arrays["y"][129:])[0, 1] > 0.99
@@ -59,29 +57,48 @@ def test_it_learns_a_planted_line_and_the_seed_decides_the_weights():
 
 
 def test_a_killed_run_resumes_from_its_last_epoch_to_the_same_weights():
-    whole, history = fit(job(), 1, Path("whole"), ignore)
+    whole, history = fit(job(), 1, Path("whole"))
     per_epoch, steps = job().steps_per_epoch, []
 
-    def die_in_epoch_four(count):
-        steps.append(count)
-        if len(steps) > 3.5 * per_epoch:
-            raise Killed
+    def counted(limit):
+        def count(batch):
+            steps.append(1)
+            if len(steps) > limit:
+                raise Killed
+            return batch
+
+        steps.clear()
+        return replace(job(), train=replace(job().train, compose=count))
 
     with pytest.raises(Killed):
-        fit(job(), 1, Path("killed"), die_in_epoch_four)
-    steps.clear()
-    resumed, resumed_history = fit(job(), 1, Path("killed"), steps.append)
-    assert steps == [3 * per_epoch] + [1] * 3 * per_epoch
+        fit(counted(3.5 * per_epoch), 1, Path("killed"))
+    resumed, resumed_history = fit(counted(999), 1, Path("killed"))
+    assert len(steps) == 3 * per_epoch
     assert resumed_history == history
     torch.testing.assert_close(resumed.state_dict(), whole.state_dict(), rtol=0, atol=0)
-    steps.clear()
-    fit(job(), 1, Path("killed"), steps.append)
-    assert steps == [job().steps]
+    fit(counted(0), 1, Path("killed"))
+    assert not steps
+
+
+def test_patience_stops_a_network_that_no_longer_improves():
+    assert len(fit(job(validation_sign=-1, learning_rate=0.003, patience=2), 1, Path())[1]) == 3
+
+
+def test_balanced_sampling_draws_a_rare_class_half_of_the_time():
+    rare = np.arange(2000) < 100
+    batches = Examples({"rare": rare}, np.arange(2000), classes=rare).batches(2000, True)
+    torch.manual_seed(0)
+    assert next(batches)["rare"].float().mean() == pytest.approx(0.5, abs=0.04)
+
+
+def test_the_inverse_schedule_compounds_as_the_phenotype_paper_writes_it():
+    settings = job(epochs=100, schedule="inverse", learning_rate=1.0).settings
+    assert learning_rate(settings, 0.5) == pytest.approx(0.76, abs=0.01)
 
 
 def test_the_kept_epoch_is_the_one_returned():
     contrary = job(validation_sign=-1, learning_rate=0.003)
-    network, history = fit(contrary, 1, Path("."), ignore)
+    network, history = fit(contrary, 1, Path("."))
     errors = predict(network, contrary.validation)["y"] - contrary.validation.arrays["y"][129:]
     assert kept_epoch(history, contrary.settings) == 1
     assert np.mean(errors**2) == pytest.approx(history[0]["validation_loss"], rel=1e-5)
@@ -89,7 +106,7 @@ def test_the_kept_epoch_is_the_one_returned():
 
 def test_divergence_is_an_error_not_a_result():
     with pytest.raises(InputError, match="diverged in epoch 1"):
-        fit(job(learning_rate=1e30), 1, Path("."), ignore)
+        fit(job(learning_rate=1e30), 1, Path("."))
 
 
 def test_the_best_device_is_chosen_and_a_gpu_gets_mixed_precision(monkeypatch):

@@ -15,7 +15,7 @@ from kneeoa.learning.saved import load_weights, save_network
 from kneeoa.networks.finder import FinderNetwork, load_finder
 from kneeoa.networks.landmarks import find_contours, load_landmarks
 from kneeoa.networks.locate import locate
-from kneeoa.networks.stored import NAMES, ship, shipped
+from kneeoa.networks.stored import KINDS, ship, shipped
 from kneeoa.runtime import local
 from kneeoa.runtime.errors import InputError
 from kneeoa.sources.capture import Download, capture
@@ -123,10 +123,10 @@ def test_the_locate_stage_places_knees_unless_the_user_did(bilateral):
 
 
 def test_shipped_weights_are_real_and_simulated_ones_are_refused():
-    for name in NAMES:
-        assert not load_weights(shipped(name), name)[1]["simulated"]
+    for name, kind in KINDS.items():
+        assert not load_weights(shipped(name), kind)[1]["simulated"]
         save_network(
-            FinderNetwork(), Path(f"models/{name}/{name}.safetensors"), name, {"simulated": True}
+            FinderNetwork(), Path(f"models/{name}/{name}.safetensors"), kind, {"simulated": True}
         )
     with pytest.raises(InputError, match="simulated data"):
         ship(Path("models"), Path("package"))

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 from ruamel.yaml import YAML
 
 PROJECT = Path(__file__).parents[2]
@@ -29,6 +30,29 @@ SMALL = {
     "shape.train_joint.epochs": 1,
     "shape.networks.margins": False,
     "shape.evaluate.bootstrap_draws": 200,
+    "phantom.mri_people": 90,
+    "landmarks.max_knees": 160,
+    "landmarks.train.epochs": 22,
+    "grader.train.epochs": 3,
+    "survival.bootstrap_draws": 200,
+    "t2.train.epochs": 8,
+    "t2.fit.low_count_percentile": 0.0,
+    "t2.evaluate.folds": 3,
+    "t2.evaluate.bootstrap_draws": 200,
+    "phenotype.cohort.target_people": 20,
+    "phenotype.cohort.tuning_share": 0.25,
+    "phenotype.crop.masks": "none",
+    "phenotype.classifier.target_folds": 2,
+    "phenotype.train.epochs": 3,
+    "phenotype.adapt.epochs": 1,
+    "phenotype.target_only.epochs": 1,
+    "phenotype.evaluate.bootstrap_draws": 200,
+    "pain.cohort.min_kl": 0,
+    "pain.models.outer_folds": 2,
+    "pain.models.inner_folds": 2,
+    "pain.models.trees": 5,
+    "pain.train.epochs": 2,
+    "pain.evaluate.bootstrap_draws": 200,
 }
 
 
@@ -43,23 +67,25 @@ class Repository:
         self.env = os.environ | {
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "PYTHONPATH": "src",
+            "OMP_NUM_THREADS": "1",  # tests run side by side
             "DVC_SITE_CACHE_DIR": str(self.root.parent / "dvc-site-cache"),
         }
         for role in ("AUTHOR", "COMMITTER"):
             self.env |= {f"GIT_{role}_NAME": "test", f"GIT_{role}_EMAIL": "test@example.invalid"}
 
     @classmethod
-    def create(cls, root):
+    def create(cls, root, changes=SMALL, workers=1):
         for name in COPIED:
             copy(PROJECT / name, root / name)
         repository = cls(root)
-        repository.set(SMALL)
+        repository.set(changes)
+        (root / "local.toml").write_text(f"workers = {workers}\n")
         repository.run("git", "init", "--quiet")
         repository.commit()
         return repository
 
     def duplicate(self, root):
-        shutil.copytree(self.root, root)
+        shutil.copytree(self.root, root, symlinks=True)
         return Repository(root)
 
     def run(self, *command, fails=False):
@@ -70,6 +96,9 @@ class Repository:
         assert bool(done.returncode) == fails, done.stdout
         assert "Traceback" not in done.stdout, done.stdout
         return done.stdout
+
+    def stages(self, *names):
+        return "".join(self.kneeoa("stage", name) for name in names)
 
     def kneeoa(self, *words, fails=False):
         return self.run("python", "-m", "kneeoa", *words, fails=fails)
@@ -84,6 +113,12 @@ class Repository:
             *sections, leaf = key.split(".")
             params.mlget(sections)[leaf] = value
         YAML().dump(params, self.root / "params.yaml")
+
+    def parquet(self, name):
+        return pd.read_parquet(self.root / name)
+
+    def table(self, name):
+        return pd.read_csv(self.root / f"reports/tables/{name}.csv")
 
     def json(self, name):
         return json.loads((self.root / name).read_text())

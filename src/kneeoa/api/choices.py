@@ -59,6 +59,8 @@ def use_snapshots(
     if primary not in PHANTOMS and not (SNAPSHOTS / primary / ANNOTATED).exists():
         for network in ("landmarks", "finder"):  # with no landmarks, neither can be trained
             wanted.setdefault(network, {})["weights"] = "shipped"
+    if not switches["survival"]:  # the only study that needs a grader trained here
+        wanted.setdefault("grader", {})["weights"] = "shipped"
     yaml = YAML()
     yaml.width = 200
     document, changed = yaml.load(PARAMS), {}

@@ -1,116 +1,103 @@
 """Finding and measuring the knees on radiographs, outside any pipeline."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from kneeoa.imagefiles.faults import BadImage
-from kneeoa.imagefiles.headers import read_header
-from kneeoa.imagefiles.radiographs import Radiograph, read_radiograph
+from kneeoa.api.films import Row, rows_for
+from kneeoa.imagefiles.radiographs import Radiograph
 from kneeoa.imaging.crops import CropSettings, cut_knee, overview
 from kneeoa.imaging.joint import joint_space_widths, plateau
 from kneeoa.networks.finder import FinderNetwork, Knee, find_knees, load_finder
-from kneeoa.networks.landmarks import VIEW_WIDTHS, LandmarkNetwork, find_contours, load_landmarks
+from kneeoa.networks.landmarks import (
+    VIEW_WIDTHS,
+    Contours,
+    LandmarkNetwork,
+    find_contours,
+    load_landmarks,
+)
 from kneeoa.networks.stored import shipped
-from kneeoa.plots.contours import FOUND, draw_contours, show_image
-from kneeoa.runtime.errors import InputError
-from kneeoa.runtime.progress import progress
-from kneeoa.sources.walk import list_download
 
 WINDOW_SIZE = 288
+# Landmark confidence: under the first it is no joint, and over the second it is one for sure.
+NO_JOINT, SURE_JOINT = 0.4, 0.7
 WIDTHS = {"medial_minimum": "jsw_min", "lateral": "jsw_lateral", "medial": "jsw_medial"}
+WIDTH_COLUMNS = [f"{name}_{unit}" for unit in ("mm", "percent") for name in WIDTHS.values()]
 COLUMNS = [
     "file", "side", "status", "centre_x", "centre_y", "tibial_width_px", "landmark_confidence",
-    "spacing_tag", *(f"{name}_{unit}" for unit in ("mm", "percent") for name in WIDTHS.values()),
-    "note",
+    "spacing_tag", *WIDTH_COLUMNS, "note",
 ]  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Measured:
     knee: Knee
-    # Both are None for a replaced knee.
+    # All are None for a replaced knee.
     points: np.ndarray | None  # 17 tibial, then 13 femoral, as x + iy in the film's pixels
     confidence: float | None
+    window: Contours | None = None  # right-sided, with the points in its own pixels
 
 
 @cache
-def _networks() -> tuple[FinderNetwork, LandmarkNetwork]:
+def networks() -> tuple[FinderNetwork, LandmarkNetwork]:
     return load_finder(shipped("finder")), load_landmarks(shipped("landmarks"))
 
 
 def measure_film(film: Radiograph) -> list[Measured]:
     """Each knee of a whole film or a ready crop, with the shipped networks."""
-    finder, landmarks = _networks()
-    rows, columns = film.pixels.shape
-    measured = []
-    for knee in find_knees(finder, overview(film.pixels)):
-        if knee.has_implant:
-            measured.append(Measured(knee, None, None))
-            continue
-        spacing = film.spacing_mm or (1, 1)
-        width = VIEW_WIDTHS * knee.width * columns * spacing[1]
-        settings = CropSettings(
-            width_mm=width, columns=WINDOW_SIZE, rows=WINDOW_SIZE, max_excluded_share=0
-        )
-        crop = cut_knee(film.pixels, spacing, knee.centre(rows / columns), settings)
-        is_left = knee.side == "left" if knee.side else knee.p_left > 0.5
-        found = find_contours(
-            landmarks, np.array([crop.pixels[:, ::-1] if is_left else crop.pixels])
-        )
-        inside, (left, top, span_x, span_y) = found.points[0] / WINDOW_SIZE, crop.box
-        x = left + span_x * (1 - inside.real if is_left else inside.real)
-        measured.append(
-            Measured(knee, x + 1j * (top + span_y * inside.imag), float(found.confidence[0]))
-        )
-    return measured
+    small = overview(film.pixels)
+    # A picture does not say whether it is a negative.
+    knees = find_knees(networks()[0], small) or find_knees(networks()[0], 1 - small)
+    measured = [Measured(k, None, None) if k.has_implant else _measure(film, k) for k in knees]
+    measured = [m for m in measured if m.confidence is None or m.confidence >= NO_JOINT]
+    if knees:
+        return measured
+    # A crop cut too tightly for the finder still has a joint for the landmarks to find.
+    middle = Knee(0.5, 0.55, 0.85, score=0, p_left=0, p_implant=0)
+    tried = [_measure(film, replace(middle, p_left=p_left)) for p_left in (0, 1)]
+    best = max(tried, key=lambda found: found.confidence or 0)
+    return [best] if (best.confidence or 0) >= SURE_JOINT else []
+
+
+def _measure(film: Radiograph, knee: Knee) -> Measured:
+    (rows, columns), spacing = film.pixels.shape, film.spacing_mm or (1, 1)
+    width = VIEW_WIDTHS * knee.width * columns * spacing[1]
+    settings = CropSettings(
+        width_mm=width, columns=WINDOW_SIZE, rows=WINDOW_SIZE, max_excluded_share=0
+    )
+    crop = cut_knee(film.pixels, spacing, knee.centre(rows / columns), settings)
+    is_left = knee.side == "left" if knee.side else knee.p_left > 0.5
+    found = find_contours(
+        networks()[1], np.array([crop.pixels[:, ::-1] if is_left else crop.pixels])
+    )
+    inside, (left, top, span_x, span_y) = found.points[0] / WINDOW_SIZE, crop.box
+    x = left + span_x * (1 - inside.real if is_left else inside.real)
+    return Measured(knee, x + 1j * (top + span_y * inside.imag), float(found.confidence[0]), found)
 
 
 def measure_files(paths: Sequence[Path], pictures: Path | None = None) -> pd.DataFrame:
     """One row per knee of these files and folders, or per file that has none or is unreadable."""
-    files = [file for path in paths for file in _images_in(Path(path))]
-    if not files:
-        raise InputError(
-            "Expected DICOM, PNG, JPEG or TIFF radiographs in those paths, and found none."
-        )
-    rows: list[dict[str, object]] = []
-    with progress("Finding knees", len(files)) as advance:
-        for number, path in enumerate(files, 1):
-            try:
-                film = read_radiograph(path)
-            except BadImage as fault:
-                rows.append({"file": str(path), "status": "unreadable", "note": str(fault)})
-            else:
-                knees = measure_film(film)
-                found = [_row(knee, film) for knee in knees] or [{"status": "no_knee"}]
-                rows += [{"file": str(path), **row} for row in found]
-                if pictures:
-                    pictures.mkdir(parents=True, exist_ok=True)
-                    _picture(film, knees).savefig(
-                        pictures / f"{number:05}-{path.stem}.png", dpi=130
-                    )
-            advance()
-    return pd.DataFrame(rows, columns=COLUMNS)
+
+    def describe(film: Radiograph, path: Path, stem: str) -> list[Row]:
+        knees = measure_film(film)
+        if pictures:
+            from kneeoa.api.pictures import save_film  # matplotlib is slow to import
+
+            save_film(pictures / f"{stem}.png", film, knees)
+        return [row_of(knee, film) for knee in knees]
+
+    networks()
+    return pd.DataFrame(rows_for(paths, describe, "Finding knees"), columns=COLUMNS)
 
 
-def _images_in(path: Path) -> Iterator[Path]:
-    if path.is_file():
-        yield path
-        return
-    listing = list_download(path)
-    files = (path / entry.path for entry in listing.images)
-    yield from (file for file in files if read_header(file).format)
-
-
-def _row(measured: Measured, film: Radiograph) -> dict[str, object]:
+def row_of(measured: Measured, film: Radiograph) -> Row:
     knee, points, (rows, columns) = measured.knee, measured.points, film.pixels.shape
     x, y = knee.centre(rows / columns)
-    row: dict[str, object] = {"side": knee.side or "unknown", "centre_x": x, "centre_y": y}
+    row: Row = {"side": knee.side or "unknown", "centre_x": x, "centre_y": y}
     if points is None:
         return row | {"status": "implant"}
     row_mm, column_mm = film.spacing_mm or (1, 1)
@@ -126,19 +113,3 @@ def _row(measured: Measured, film: Radiograph) -> dict[str, object]:
         "landmark_confidence": measured.confidence,
         "spacing_tag": film.spacing_tag,
     }
-
-
-def _picture(film: Radiograph, knees: list[Measured]) -> Figure:
-    small = overview(film.pixels, size=1200)
-    rows, columns = small.shape
-    figure = Figure(figsize=(9 * columns / max(small.shape), 9 * rows / max(small.shape)))
-    axes = figure.add_axes((0, 0, 1, 1))
-    show_image(axes, small)
-    for measured in knees:
-        knee = measured.knee
-        if measured.points is not None:
-            draw_contours(axes, measured.points * columns / film.pixels.shape[1], FOUND)
-        label = (knee.side or "side unknown") + (", implant" if knee.has_implant else "")
-        y = min(knee.y * rows + 0.35 * knee.width * columns, rows - 5)
-        axes.text(knee.x * columns, y, label, color="white", ha="center", backgroundcolor="black")
-    return figure

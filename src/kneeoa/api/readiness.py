@@ -1,7 +1,6 @@
 """Which studies a snapshot has the data for, what the others lack, and where to get it."""
 
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from kneeoa.tables.schema import Tables
 
@@ -24,6 +23,7 @@ SOURCES = {
     "pain scores": ("AllClinical00", f"mostv0enroll {BIOBANK}", "`womac_pain` in the sheet"),
     "MOAKS": ("kMRI_SQ_MOAKS_BICL00", "OAI only", "OAI only"),
     "T2 series": ("SAG_T2_MAP in the MRI packages", "OAI only", "series with `view` t2_map"),
+    "masks on T2 or DESS": ("OAI-ZIB or iMorphics, with --annotations", "OAI only", "a masks.csv"),
     "DESS series": ("SAG_3D_DESS, baseline package", "OAI only", "series with `view` dess"),
     "IW-TSE series": ("SAG_IW_TSE, baseline package", "OAI only", "series with `view` iw_tse"),
 }  # fmt: skip
@@ -32,7 +32,7 @@ FILMS = ["baseline knee radiographs", "KL grades"]
 MATCHING = ["sex, age and BMI", "replacements and follow-up"]
 NEEDS = {
     "tkr": FILMS + MATCHING,
-    "t2": ["T2 series", "KL grades", *MATCHING],
+    "t2": ["T2 series", "masks on T2 or DESS", "KL grades", *MATCHING],
     "shape": FILMS,
     "phenotype": ["DESS series", "MOAKS"],
     "pain": ["IW-TSE series", "MOAKS", "KL grades", "pain scores"],
@@ -42,7 +42,6 @@ NEEDS = {
 @dataclass(frozen=True)
 class Readiness:
     study: str
-    is_implemented: bool
     lacks: dict[str, str]  # to where it can be had
     can_be_external_test: bool
 
@@ -61,6 +60,7 @@ def assess(tables: Tables, kind: str) -> list[Readiness]:
         "pain scores": visits["womac_pain"].notna().any(),
         "MOAKS": len(tables["moaks"]) > 0,
         "T2 series": (images["view"] == "t2_map").any(),
+        "masks on T2 or DESS": tables["masks"]["view"].isin(["t2_map", "dess"]).any(),
         "DESS series": (images["view"] == "dess").any(),
         "IW-TSE series": (images["view"] == "iw_tse").any(),
     }
@@ -68,7 +68,6 @@ def assess(tables: Tables, kind: str) -> list[Readiness]:
     return [
         Readiness(
             study,
-            find_spec(f"kneeoa.studies.{study}") is not None,
             {what: SOURCES[what][KINDS.index(kind)] for what in wanted if not has[what]},
             FILMS[0] in wanted and all(has[what] for what in FILMS),
         )

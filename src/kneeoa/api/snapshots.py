@@ -2,8 +2,6 @@
 
 import re
 import shutil
-import subprocess
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +11,7 @@ import tomlkit
 
 from kneeoa.api.choices import read_params
 from kneeoa.api.readiness import Readiness, assess
+from kneeoa.api.tracking import track
 from kneeoa.runtime import local
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.files import atomic
@@ -87,7 +86,7 @@ def take_snapshot(
         if not folder.exists():
             staged.rename(folder)
     _remember_root(name, captured.image_root)
-    _track(folder)
+    track(folder)
     return found
 
 
@@ -154,15 +153,3 @@ def _remember_root(name: str, root: Path) -> None:
     document.setdefault("image_roots", tomlkit.table())[name] = str(root)
     with atomic(path) as partial:
         partial.write_text(tomlkit.dumps(document), "utf-8")
-
-
-def _track(folder: Path) -> None:
-    """Queued experiments see only files that Git knows, so the pointer is staged too."""
-    commands = [sys.executable, "-m", "dvc", "add", str(folder)], ["git", "add", f"{folder}.dvc"]
-    for command in commands:
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        if done.returncode:
-            raise InputError(
-                f"The snapshot is written but not tracked: {done.stderr.strip()}\n"
-                "Mend that and run the same command again."
-            )

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from kneeoa.cli import images, results
 from kneeoa.runtime.errors import InputError
 
 app = typer.Typer(
@@ -20,8 +21,23 @@ DownloadPath = Annotated[Path, typer.Argument(help="An OAI or MOST download, or 
 Labels = Annotated[Path | None, typer.Option(help="A sheet of labels: CSV or Excel.")]
 Variables = Annotated[Path | None, typer.Option(help="A file that maps renamed variables.")]
 Annotations = Annotated[
-    list[Path] | None, typer.Option(help="A released cohort, its folds or knee boxes. Repeatable.")
+    list[Path] | None, typer.Option(help="Released pairs, boxes, landmarks or masks. Repeatable.")
 ]
+
+
+@app.command()
+def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")]) -> None:
+    """Make a study repository, with its own copy of the source.
+
+    Example: kneeoa init my-study
+    """
+    from kneeoa.api.initialise import init_repository
+
+    if not init_repository(folder):
+        print(
+            "Git does not know your name, so make the first commit yourself before `dvc exp run`."
+        )
+    print(f"Made {folder}. Next: cd {folder} && dvc repro")
 
 
 @app.command()
@@ -78,7 +94,7 @@ def use(
         str | None, typer.Option(help="phantom, public, full or published. Default: by the data.")
     ] = None,
     studies: Annotated[
-        list[str] | None, typer.Option(help="Run only these: tkr, shape. Default: all.")
+        list[str] | None, typer.Option(help="Run only these, such as tkr,t2. Default: all.")
     ] = None,
 ) -> None:
     """Write the chosen snapshots and a preset into params.yaml.
@@ -99,37 +115,47 @@ def use(
 
 
 @app.command()
-def find(
-    paths: Annotated[list[Path], typer.Argument(help="Radiographs, or folders of them.")],
-    out: Annotated[Path, typer.Option(help="The CSV file to write, one row per knee.")],
-    pictures: Annotated[
-        Path | None, typer.Option(help="A folder for a picture of each film.")
-    ] = None,
-) -> None:
-    """Find the knees on radiographs: side, implant, position and joint-space widths.
+def plan() -> None:
+    """Print each cohort's size, and roughly how much time and disk a run will take here."""
+    from kneeoa.api import planning
 
-    Example: kneeoa find films/ --out knees.csv --pictures checked/
-    """
-    if out.suffix.lower() != ".csv":
-        raise InputError(f"Expected --out to name a .csv file; found {out}.")
-    from kneeoa.api.knees import measure_files
-    from kneeoa.tables.sheets import write_csv
+    table = planning.plan()
+    for row in table.fillna(-1).to_dict("records"):
+        cost = f": {_duration(row['hours'])}, {row['disk_gb']:,.1f} GB" * (row["hours"] >= 0)
+        print(f"{row['study']:<10} {row['cohort']}{cost}")
+    print(f"In all, {_duration(table['hours'].sum())} and {table['disk_gb'].sum():,.1f} GB.")
+    print("These are estimates for a run from the start, and may be out by a factor of three.")
 
-    out.parent.mkdir(parents=True, exist_ok=True)
-    knees = measure_files(paths, pictures)
-    write_csv(knees, out)
-    counts = ", ".join(
-        f"{count:,} {status}" for status, count in knees["status"].value_counts().items()
-    )
-    print(f"Wrote {out}: {counts}.")
+
+def _duration(hours: float) -> str:
+    if hours < 2:
+        return f"{60 * hours:.0f} min"
+    return f"{hours:.0f} h" if hours < 72 else f"{hours / 24:,.0f} days"
+
+
+@app.command()
+def fetch() -> None:
+    """Download the ImageNet weights that params.yaml needs, for nodes without internet."""
+    from kneeoa.api.fetching import fetch_weights
+
+    names, folder = fetch_weights()
+    print(f"{', '.join(names)}: in {folder}." if names else "These parameters need no weights.")
+    if names:
+        print("On the nodes, set HF_HUB_OFFLINE=1, and HF_HUB_CACHE to that folder or a copy.")
 
 
 @app.command()
 def stage(name: Annotated[str, typer.Argument(help="A stage of dvc.yaml.")]) -> None:
     """Run one pipeline stage. This is what dvc.yaml calls; use `dvc repro` yourself."""
+    from kneeoa.report.publish import live_curves
     from kneeoa.runtime.stage import run_stage
 
-    run_stage(name)
+    with live_curves(name):
+        run_stage(name)
+
+
+app.add_typer(images.app)
+app.add_typer(results.app)
 
 
 def main() -> None:

@@ -55,9 +55,7 @@ def _study(study: Readiness) -> list[str]:
         if study.can_be_external_test:
             verdict += " to train on, but can be an external test set"
     else:
-        verdict = "can run" if study.is_implemented else "has its data"
-    if not study.is_implemented:
-        verdict += " (this release has no stages for it)"
+        verdict = "can run"
     return [f"{study.study}: {verdict}"] + [
         f"    {what}: {where}" for what, where in study.lacks.items()
     ]

@@ -1,15 +1,18 @@
 """What DICOM headers say about spacing and side."""
 
 import re
+from functools import cache
 from io import BytesIO
 from typing import Any, BinaryIO
 
 import numpy as np
 import pydicom
 from pydicom import Dataset
+from pydicom.tag import Tag
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 SPACING_TAGS = ("PixelSpacing", "ImagerPixelSpacing")
+_tag = cache(lambda keyword: int(Tag(keyword)))
 
 
 def is_dicom(start: bytes) -> bool:
@@ -39,9 +42,15 @@ def frame_value(dataset: Dataset, frame: int, group: str, keyword: str) -> Any:
         ("PerFrameFunctionalGroupsSequence", frame),
         ("SharedFunctionalGroupsSequence", 0),
     ):
-        if dataset.get(sequence) and (items := dataset[sequence][position].get(group)):
-            return items[0].get(keyword)
-    return dataset.get(keyword)
+        if (groups := _value(dataset, sequence)) and (items := _value(groups[position], group)):
+            return _value(items[0], keyword)
+    return _value(dataset, keyword)
+
+
+def _value(dataset: Dataset, keyword: str) -> Any:
+    """`dataset.get`, several times as fast for the absent tags that most of ours are."""
+    tag = _tag(keyword)
+    return dataset[tag].value if tag in dataset.keys() else None  # noqa: SIM118
 
 
 def pixel_spacing(dataset: Dataset) -> tuple[tuple[float, float], str] | None:

@@ -15,7 +15,10 @@ MODEL_FORMAT = 1
 
 
 def save_network(network: nn.Module, path: Path, kind: str, description: dict[str, Any]) -> None:
-    weights = {name: value.cpu().contiguous() for name, value in network.state_dict().items()}
+    # Copies, because DynUNet lists each weight under two names.
+    weights = {
+        name: value.cpu().contiguous().clone() for name, value in network.state_dict().items()
+    }
     # One key, because safetensors writes several in no fixed order and the hash would vary.
     header = {"kneeoa": json.dumps({"format_version": MODEL_FORMAT, "kind": kind, **description})}
     with atomic(path) as partial:

@@ -16,6 +16,7 @@ class Training(Settings):
     schedule: Literal["constant", "cosine", "step", "inverse"]
     keep_epoch: Literal["best_loss", "best_accuracy", "last"]
     patience: PositiveInt | None = None  # epochs without a lower validation loss before stopping
+    momentum: float = Field(0.9, ge=0, lt=1)  # also Adam's first beta
     epsilon: PositiveFloat = 1e-8
 
 

@@ -24,6 +24,10 @@ class Network(nn.Module, ABC):
     def measure(self, outputs: Batch, batch: Batch) -> Batch:
         """Batch means: `loss`, and `accuracy` where an epoch may be chosen by it."""
 
+    def rate_shares(self) -> list[tuple[nn.Module, float]]:
+        """The parts to train, each with its share of the learning rate."""
+        return [(self, 1)]
+
 
 @dataclass(frozen=True)
 class Examples:

@@ -143,14 +143,20 @@ class _Module(lightning.LightningModule):
         self._reseed(f"epoch {len(self.state['history'])}")
 
     def configure_optimizers(self) -> torch.optim.Optimizer:
-        weights = [weight for weight in self.network.parameters() if weight.requires_grad]
-        settings, is_fused = self.job.settings, self.device.type != "mps"
-        decay, is_nesterov = settings.weight_decay, settings.optimiser == "sgd"
-        self.optimiser = (
-            torch.optim.AdamW(weights, weight_decay=decay, eps=settings.epsilon, fused=is_fused)
-            if settings.optimiser == "adamw"
-            else torch.optim.SGD(weights, momentum=0.9, nesterov=is_nesterov, weight_decay=decay)
-        )
+        groups = [
+            {"params": [w for w in part.parameters() if w.requires_grad], "rate_share": share}
+            for part, share in self.network.rate_shares()
+        ]
+        settings = self.job.settings
+        options: dict[str, Any] = {"weight_decay": settings.weight_decay}
+        if settings.optimiser == "adamw":
+            options |= {"betas": (settings.momentum, 0.999), "eps": settings.epsilon}
+            self.optimiser: Any = torch.optim.AdamW(
+                groups, fused=self.device.type != "mps", **options
+            )
+        else:
+            options |= {"momentum": settings.momentum, "nesterov": settings.optimiser == "sgd"}
+            self.optimiser = torch.optim.SGD(groups, **options)
         if "optimiser" in self.state:
             self.optimiser.load_state_dict(self.state["optimiser"])
         return self.optimiser
@@ -160,8 +166,9 @@ class _Module(lightning.LightningModule):
 
     def training_step(self, batch: Batch, index: int) -> torch.Tensor:
         step = len(self.state["history"]) * self.job.steps_per_epoch + index
+        rate = learning_rate(self.job.settings, (step + 0.5) / self.job.steps)
         for group in self.optimiser.param_groups:
-            group["lr"] = learning_rate(self.job.settings, (step + 0.5) / self.job.steps)
+            group["lr"] = rate * group["rate_share"]
         loss = self.network.measure(self.network(batch), batch)["loss"]
         self.losses.append(loss.detach())
         self.advance(1)

@@ -20,6 +20,7 @@ from kneeoa.networks.stored import KINDS
 from kneeoa.runtime.params import Settings
 
 GRADES = 5
+CHANCES = [f"p_kl{grade}" for grade in range(GRADES)]
 STRIP_WIDTHS, STRIP_RISE = 1.22, 0.04  # in tibial widths
 
 

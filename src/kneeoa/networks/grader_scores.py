@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kneeoa.cohorts.development import TUNING
-from kneeoa.networks.grader import GRADES, chosen_grade
+from kneeoa.networks.grader import CHANCES, GRADES, chosen_grade
 from kneeoa.plots import classification
 from kneeoa.plots.style import COLOURS
 from kneeoa.result import Result
@@ -16,7 +16,6 @@ from kneeoa.stats.agreement import weighted_kappa
 from kneeoa.stats.bootstrap import Bootstrap, weighted_mean
 from kneeoa.stats.discrimination import weighted_auc
 
-CHANCES = [f"p_kl{grade}" for grade in range(GRADES)]
 HEADLINE = ["kappa_quadratic", "accuracy", "auc"]
 DRAWS = 2000
 

@@ -22,8 +22,8 @@ from kneeoa.learning.task import Examples, Network
 from kneeoa.learning.trainer import Job, fit, fit_all
 from kneeoa.networks import replacement
 from kneeoa.networks.adopt import adopt
-from kneeoa.networks.grader import GraderDesign, GraderNetwork, strips, training_strips
-from kneeoa.networks.grader_scores import CHANCES, report_grading
+from kneeoa.networks.grader import CHANCES, GraderDesign, GraderNetwork, strips, training_strips
+from kneeoa.networks.grader_scores import report_grading
 from kneeoa.networks.measuring import find_all_contours
 from kneeoa.networks.stored import KINDS, SEEN, model_file
 from kneeoa.result import Result

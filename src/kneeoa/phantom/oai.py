@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kneeoa.phantom.films import Scanner, write_film
+from kneeoa.phantom.mri import SECOND_VISIT, moaks_table, scanned_knees, write_scans
 from kneeoa.phantom.people import SITES, observe, simulate_knees
 
 FIRST_ID = 1_000_001  # real identifiers start with 9
@@ -20,7 +21,9 @@ RACES = {
 YES_NO = {True: "1: Yes", False: "0: No"}
 
 
-def write_oai(root: Path, people: int, rng: np.random.Generator) -> pd.DataFrame:
+def write_oai(
+    root: Path, people: int, rng: np.random.Generator, mri_people: int = 0
+) -> pd.DataFrame:
     """Write the download, and return the truth about each knee at baseline."""
     knees = simulate_knees([str(FIRST_ID + i) for i in range(people)], 108, rng)
     seen = {visit: observe(knees, month, rng) for visit, month in VISITS.items()}
@@ -49,6 +52,11 @@ def write_oai(root: Path, people: int, rng: np.random.Generator) -> pd.DataFrame
         box = write_film(root / "00m" / path, pair.to_dict("records"), SCANNER, tags, rng)
         boxes.append(f"{path},{box}")
     (root / "knee_boxes.csv").write_text("\n".join(boxes) + "\n")
+    if mri_people:
+        scanned = scanned_knees(seen, mri_people)
+        moaks = _reading_keys(scanned).join(moaks_table(scanned))
+        _write(tables / "kMRI_SQ_MOAKS_BICL00.txt", moaks.set_index("ID"))
+        write_scans(root, scanned, seen[SECOND_VISIT], rng)
     return seen[0]
 
 

@@ -1,8 +1,9 @@
-"""Simulated people. Everything about a knee follows from its one hidden `severity`."""
+"""Simulated people. Nearly everything about a knee follows from its hidden `severity`."""
 
 import numpy as np
 import pandas as pd
 
+from kneeoa.phantom.lesions import moaks_scores
 from kneeoa.tables.schema import DAYS_PER_MONTH, SIDES
 
 KL_CUTS = [-0.35, 0.15, 0.8, 1.5]  # severity is about standard normal
@@ -53,7 +54,7 @@ def simulate_knees(ids: list[str], followup_months: int, rng: np.random.Generato
     knees["is_partial"] = is_seen & (rng.random(n) < 0.05)
     knees["is_unconfirmed"] = is_seen & (rng.random(n) < 0.03)
     knees["is_lateral_disease"] = rng.random(n) < 0.2
-    return knees
+    return knees.join(moaks_scores(knees, rng.spawn(1)[0]))
 
 
 def observe(knees: pd.DataFrame, month: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -78,7 +79,8 @@ def observe(knees: pd.DataFrame, month: int, rng: np.random.Generator) -> pd.Dat
         size = (2.6 * severity + 0.6 + rng.normal(0, 0.6, n)).clip(0, 8)
         seen[f"osteophyte_{site}_mm"] = size
         seen[f"osteophyte_{site}"] = np.digitize(size, OSTEOPHYTE_CUTS_MM)
-    seen["womac_pain"] = (2.5 + 2 * severity + rng.normal(0, 2.5, n)).clip(0, 20).round()
+    pain = seen["pain_from_lesions"] + 0.8 * severity - 0.5 + rng.normal(0, 1.5, n)
+    seen["womac_pain"] = pain.clip(0, 20).round()
     seen["koos_pain"] = (97 - 4.3 * seen["womac_pain"] + rng.normal(0, 4, n)).clip(0, 100).round(1)
     worst = seen.groupby("person_id")["womac_pain"].transform("max")
     mood = pd.Series(rng.normal(0, 12, n), seen.index).groupby(seen["person_id"]).transform("first")

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw
 
 from kneeoa.runtime.files import write_json
 
-SHOWN, HEIGHT = 200, 220
+SHOWN, HEIGHT, SLICE_PIXELS = 200, 220, 192
 LABEL_COLOURS = np.array(
     [(0, 0, 0), (213, 94, 0), (86, 180, 233), (0, 158, 115), (204, 121, 167), (240, 228, 66),
      (0, 114, 178)]
@@ -66,3 +66,11 @@ def write_gallery(
         items.append({"score": round(score, 3), **keys.astype(str).to_dict()})
     summary = {"title": title, "measure": measure, "total": len(knees), "items": items}
     write_json(folder / "gallery.json", summary)
+
+
+def fullest_slice(image: np.ndarray, *labels: np.ndarray) -> np.ndarray:
+    """Grey levels and each set of labels, as small squares, where the first set has most."""
+    index = np.argmax((labels[0] > 0).sum(axis=(1, 2))) if labels[0].any() else len(image) // 2
+    planes = [grey(image[index])[..., 0], *(volume[index] for volume in labels)]
+    size, nearest = (SLICE_PIXELS, SLICE_PIXELS), Image.Resampling.NEAREST
+    return np.array([Image.fromarray(p.astype(np.uint8)).resize(size, nearest) for p in planes])

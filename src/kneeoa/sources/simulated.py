@@ -1,5 +1,7 @@
 """The `phantom` stage: simulated downloads, registered through the real readers."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -18,13 +20,14 @@ from kneeoa.sources.snapshot import DOWNLOADS, SIMULATED_MARK, SNAPSHOTS
 class PhantomSettings(Settings):
     seed: int = Field(ge=0)
     oai_people: int = Field(ge=10, le=50_000)
+    mri_people: int = Field(ge=0)  # of the OAI people
     most_people: int = Field(ge=10, le=MAX_PEOPLE)
 
 
 def run(stage: Stage) -> None:
     settings = stage.params("phantom", PhantomSettings)
-    twins = [
-        ("phantom", write_oai, settings.oai_people),
+    twins: list[tuple[str, Callable, int]] = [
+        ("phantom", partial(write_oai, mri_people=settings.mri_people), settings.oai_people),
         ("phantom-most", write_most, settings.most_people),
     ]
     for stream, (name, write, people) in enumerate(twins):

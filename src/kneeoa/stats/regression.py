@@ -1,11 +1,13 @@
-"""Conditional logistic regression for matched pairs."""
+"""Logistic regression, plain and for matched pairs."""
 
 import warnings
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import linprog
+from scipy.stats import norm
 from statsmodels.discrete.discrete_model import Logit
+from statsmodels.stats.multitest import multipletests
 
 
 class NotEstimable(Exception):
@@ -20,25 +22,55 @@ def pair_differences(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
 
 
 def conditional_logit(differences: pd.DataFrame) -> pd.DataFrame:
-    """`coefficient`, `standard_error` and Wald `p` for each column of `pair_differences`.
+    """`logit` of `pair_differences`.
 
     With one case and one control to a stratum, the exact conditional likelihood is that of a
     logistic model of the differences with no intercept.
     """
-    x = differences.to_numpy()
+    return logit(differences, np.ones(len(differences)))
+
+
+def logit(factors: pd.DataFrame, is_case: np.ndarray) -> pd.DataFrame:
+    """The `wald_table` of a logistic model. An intercept is one of the `factors`, if wanted."""
+    x = factors.to_numpy(float)
     if not len(x) or np.linalg.matrix_rank(x) < x.shape[1]:
-        raise NotEstimable("a factor does not vary within pairs, or follows from the others")
+        raise NotEstimable("a factor does not vary, or follows from the others")
     scale = np.abs(x).max(axis=0)
     x = x / scale
-    # A direction that no pair contradicts lets the likelihood rise without end.
-    if -linprog(-x.sum(axis=0), A_ub=-x, b_ub=np.zeros(len(x)), bounds=(-1, 1)).fun > 1e-6:
+    # A direction that no row contradicts lets the likelihood rise without end.
+    signed = np.where(is_case[:, None], x, -x)
+    if -linprog(-signed.sum(axis=0), -signed, np.zeros(len(x)), bounds=(-1, 1)).fun > 1e-6:
         raise NotEstimable("the factors separate cases from controls, so an odds ratio is infinite")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        fit = Logit(np.ones(len(x)), x).fit(disp=False, maxiter=200, tol=1e-12)
+        fit = Logit(is_case.astype(float), x).fit(disp=False, maxiter=200, tol=1e-12)
     if not fit.mle_retvals["converged"]:
         raise NotEstimable("the fit did not converge")
-    return pd.DataFrame(
-        {"coefficient": fit.params / scale, "standard_error": fit.bse / scale, "p": fit.pvalues},
-        index=differences.columns,
-    )
+    return wald_table(fit.params / scale, fit.bse / scale, factors.columns)
+
+
+def wald_table(slopes: np.ndarray, errors: np.ndarray, names: pd.Index) -> pd.DataFrame:
+    margin = norm.ppf(0.975) * errors
+    columns = {
+        "coefficient": slopes,
+        "coefficient_low": slopes - margin,
+        "coefficient_high": slopes + margin,
+        "standard_error": errors,
+        "p": 2 * norm.sf(np.abs(slopes / errors)),
+    }
+    return pd.DataFrame(columns, names)
+
+
+def as_odds_ratios(fit: pd.DataFrame) -> pd.DataFrame:
+    ratios = {f"odds_ratio{end}": np.exp(fit[f"coefficient{end}"]) for end in ("", "_low", "_high")}
+    return pd.DataFrame(ratios).assign(p=fit["p"])
+
+
+def variance_inflation(factors: pd.DataFrame) -> pd.Series:
+    return pd.Series(np.diag(np.linalg.pinv(factors.astype(float).corr())), factors.columns)
+
+
+def holm(p_values: pd.Series) -> pd.Series:
+    tested = p_values.dropna()
+    adjusted = multipletests(tested, method="holm")[1] if len(tested) else []
+    return pd.Series(adjusted, tested.index, dtype=float)

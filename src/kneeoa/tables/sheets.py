@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from kneeoa.runtime.files import atomic
+
 
 def as_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets a leading quote, and stays text."""
@@ -14,4 +16,5 @@ def as_csv(frame: pd.DataFrame) -> str:
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
-    path.write_text(as_csv(frame), encoding="utf-8")
+    with atomic(path) as partial:
+        partial.write_text(as_csv(frame), encoding="utf-8", errors="backslashreplace")

@@ -5,21 +5,15 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import multipletests
 
 from kneeoa.plots.zombie import Limits
 from kneeoa.stats.agreement import weighted_kappa
 from kneeoa.stats.bootstrap import Bootstrap, weighted_mean
 from kneeoa.stats.discrimination import auc_difference, delong_p, weighted_auc
+from kneeoa.stats.regression import holm
 from kneeoa.studies.tkr.scores import KL_CHANCES, Scored
 
 Resampler = Callable[[pd.DataFrame], Bootstrap]
-
-
-def holm(p_values: pd.Series) -> pd.Series:
-    tested = p_values.dropna()
-    adjusted = multipletests(tested, method="holm")[1] if len(tested) else []
-    return pd.Series(adjusted, tested.index, dtype=float)
 
 
 def discrimination(

@@ -1,0 +1,1 @@
+"""Grids, masks and registration for MRI volumes."""

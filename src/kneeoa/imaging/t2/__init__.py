@@ -1,0 +1,1 @@
+"""Fitting T2 to a multi-echo scan."""

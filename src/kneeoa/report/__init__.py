@@ -1,0 +1,1 @@
+"""The report, the quality-control page and W&B."""

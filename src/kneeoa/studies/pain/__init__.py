@@ -1,0 +1,1 @@
+"""Structural findings and pain severity (Zhao et al. 2024)."""

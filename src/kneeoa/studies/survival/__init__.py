@@ -1,0 +1,1 @@
+"""Time to knee replacement, which the first study names as future work."""

@@ -1,0 +1,1 @@
+"""Cartilage T2 across a whole cohort (Razmjoo et al. 2021)."""
