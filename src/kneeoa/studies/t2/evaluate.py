@@ -19,8 +19,7 @@ from kneeoa.studies.t2.settings import HORIZONS, EvaluationSettings
 from kneeoa.tables.schema import KNEE_VISIT
 
 TITLE = "Cartilage T2 (Razmjoo et al. 2021)"
-# Highest against lowest quartile, for osteoarthritis two years later.
-PAPER_ODDS = {"lateral_femoral": 5.71, "medial_femoral": 5.53, "medial_tibial": 5.11}
+FEMUR, PAPER_ODDS, PAPER_MS_PER_YEAR = "lateral_femoral", 5.71, 0.21
 LAYERS = ["t2_ms", "t2_deep_ms", "t2_superficial_ms"]
 
 
@@ -178,24 +177,22 @@ def _predict(
 
 
 def _headline(result: Result, scans: pd.DataFrame, names: list[str]) -> None:
-    name = next((name for name in PAPER_ODDS if name in names), None)
-    table = result.tables["table4"][1].reindex(
-        columns=[
-            "compartment",
-            "adjusted_for_kl",
-            "horizon_months",
-            "factor",
-            "odds_ratio",
-            "odds_ratio_low",
-            "odds_ratio_high",
-        ]
-    )
-    rows = table.query("compartment == @name and not adjusted_for_kl and horizon_months == 24")
-    if name and len(top := rows[rows["factor"].isin(["Q4"])]):
-        result.finding = Finding(
-            "Does high cartilage T2 come before osteoarthritis?",
-            f"Odds ratio at two years, top against bottom quartile of {name.replace('_', ' ')} T2",
-            Estimate.from_columns(top.iloc[0], "odds_ratio"),
-            PAPER_ODDS[name],
-            why_not_comparable(people_from_outside_OAI=set(scans["source"]) != {"oai"}),
-        )
+    """An odds ratio for the femur or, if that cannot be estimated, the slope of its T2 on age."""
+    if FEMUR not in names:
+        return
+    caveat = why_not_comparable(people_from_outside_OAI=set(scans["source"]) != {"oai"})
+    for row in result.tables["table3a"][1].to_dict("records"):
+        if (row["outcome"], row.get("factor")) == (FEMUR, "age_years"):
+            question, measure = "Does cartilage T2 rise with age?", "Lateral femoral T2, ms a year"
+            slope = Estimate.from_columns(row, "coefficient")
+            result.finding = Finding(question, measure, slope, PAPER_MS_PER_YEAR, caveat)
+    for row in result.tables["table4"][1].to_dict("records"):
+        which = row["compartment"], row["horizon_months"], row["adjusted_for_kl"], row.get("factor")
+        if which == (FEMUR, HORIZONS[0], False, "Q4"):
+            result.finding = Finding(
+                "Does high cartilage T2 come before osteoarthritis?",
+                "Odds ratio at two years, top against bottom quartile of lateral femoral T2",
+                Estimate.from_columns(row, "odds_ratio"),
+                PAPER_ODDS,
+                caveat,
+            )
