@@ -201,7 +201,7 @@ t2:
     filters: [8, 16, 32]
     mirror: false
   train:
-    epochs: 26
+    epochs: 22
     batch_size: 2
     learning_rate: 0.03
     weight_decay: 0.01

@@ -23,6 +23,7 @@ from kneeoa.learning.task import Batch, Examples, Network
 KIND = "segmenter"
 TURN, SHIFT = math.radians(5), 0.04
 VNET_MULTIPLE, SMALL_VOLUME = 16, 100_000
+BACKGROUND_LOGIT = 4
 
 
 class SegmenterDesign(Grid):
@@ -65,6 +66,9 @@ class Segmenter(Network):
                 # The same sums, without the copy that instance norm makes of channels-last data.
                 if isinstance(layer, nn.InstanceNorm3d):
                     setattr(block, name, nn.GroupNorm(layer.num_features, layer.num_features))
+        # Starting from "nearly all background" saves the epochs spent on learning just that.
+        last = [layer for layer in self.layers.modules() if isinstance(layer, nn.Conv3d)][-1]
+        nn.init.constant_(last.get_parameter("bias")[:1], BACKGROUND_LOGIT)
         self.to(memory_format=torch.channels_last_3d)
         self.dice = DiceLoss(include_background=False, to_onehot_y=True, softmax=True, batch=True)
 
