@@ -25,7 +25,7 @@ RESULT = "reports/results/tkr/result.json"
 def test_the_networks_learn_what_was_planted(finished):
     metrics = finished.json(METRICS)
     assert metrics["data"] == "simulated"
-    assert metrics["dl_kl_mt"]["auc_low"] > 0.55
+    assert finished.table("tkr/table3").set_index("model").loc["dl_kl_mt", "auc_low"] > 0.55
     assert metrics["kl_head"]["dl_kl_mt"]["kappa_quadratic"] > 0.6
     assert metrics["external"]["kl_head"]["dl_kl_mt"]["kappa_quadratic"] > 0.4
 
@@ -140,10 +140,10 @@ def test_shuffled_outcomes_give_an_auc_near_a_half(repository):
     knees.to_parquet(path)
     for stage in ("tkr_prepare", "tkr_train", "tkr_evaluate"):
         repository.kneeoa("stage", stage)
-    metrics = repository.json(METRICS)
+    table = repository.table("tkr/table3").drop_duplicates("model").set_index("model")
     for model in ("dl_tl_mt", "kl_clinical"):
-        assert metrics[model]["auc"] == pytest.approx(0.5, abs=0.13)
-        assert metrics[model]["auc_low"] < 0.5 < metrics[model]["auc_high"]
+        assert table.loc[model, "auc"] == pytest.approx(0.5, abs=0.13)
+        assert table.loc[model, "auc_low"] < 0.5 < table.loc[model, "auc_high"]
 
 
 def test_a_bad_grade_stops_dvc_before_training(repository):

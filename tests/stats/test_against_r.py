@@ -62,7 +62,8 @@ def test_conditional_logit_agrees_with_survival(knees, r, factors):
         f"fit <- clogit(is_case ~ {' + '.join(factors)} + strata(pair), d, eps = 1e-11)\n"
         "show(t(coef(summary(fit))[, c(1, 3, 5)]))"
     )
-    found = conditional_logit(pair_differences(knees, factors))
+    fit = conditional_logit(pair_differences(knees, factors))
+    found = fit[["coefficient", "standard_error", "p"]]
     assert found.to_numpy().ravel() == pytest.approx(expected, rel=1e-6)
 
 

@@ -20,8 +20,8 @@ def t2_picture(scan: Volume, t2_ms: np.ndarray, labels: np.ndarray | None, model
     )
     figure = Figure(figsize=(3.8 * len(chosen) + 1, 4.2))
     figure.set_layout_engine("none")  # laying it out would take longer than the fit
-    panels = figure.subplots(1, len(chosen), squeeze=False)[0]
-    figure.subplots_adjust(0.01, 0.02, 1 - 0.95 / figure.get_figwidth(), 0.88, 0.02)
+    edges = {"left": 0.01, "right": 1 - 0.95 / figure.get_figwidth(), "bottom": 0.02}
+    panels = figure.subplots(1, len(chosen), squeeze=False, gridspec_kw=edges | {"wspace": 0.02})[0]
     top = float(np.nanpercentile(t2[chosen], 98)) if np.isfinite(t2[chosen]).any() else 100
     for axes, index in zip(panels, chosen, strict=True):
         axes.imshow(image[index], cmap="gray", aspect=height / width)

@@ -77,7 +77,8 @@ def _section(name: str, results: Path, metrics: Path, settings: ReportSettings) 
         if not Path(entry["path"]).stem.startswith("curve_")
         and entry["caption"] not in result["not_run"]
     ]
-    finding = result.get("finding")
+    finding, departures = result.get("finding"), result.get("departures", [])
+    changed = [line for line in departures if line.startswith(f"{name}.")]
     return result | {
         "name": name,
         "title": result.get("title") or (STUDIES | NETWORKS).get(name, name),
@@ -85,6 +86,8 @@ def _section(name: str, results: Path, metrics: Path, settings: ReportSettings) 
         "ours": finding and tables.interval(*finding["estimate"].values()),
         "paper": finding and tables.number(finding["paper"]),
         "verdict": verdict(result),
+        "departures": [line for line in departures if line not in changed],
+        "changed_settings": [line.removeprefix(f"{name}.") for line in changed],
         "cohort": [item for item in items if Path(item["path"]).stem in COHORT_PARTS],
         "results": [item for item in items if Path(item["path"]).stem not in COHORT_PARTS],
         "hidden_figures": len(result.get("figures", [])) - len(figures),

@@ -3,35 +3,17 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 import pandas as pd
 
 CAPITALS = {
-    "auc",
-    "bmi",
-    "kl",
-    "koos",
-    "npv",
-    "oarsi",
-    "ppv",
-    "rmse",
-    "sd",
-    "t2",
-    "vif",
-    "womac",
-    "moaks",
-    "bml",
-    "jsw",
-    "js2",
-    "lbp",
-    "svm",
-    "tkr",
-    "dl",
-    "tl",
-    "mt",
-    "epg",
-}
+    "auc", "bmi", "bml", "dl", "epg", "js2", "jsw", "kl", "koos", "lbp", "moaks", "mt", "npv",
+    "oarsi", "ppv", "rmse", "sd", "svm", "t2", "tkr", "tl", "vif", "womac",
+}  # fmt: skip
+# These say which block of a table a row is in, so they lead, and only where they change.
+BLOCKS = ["cohort", "sample", "test_set", "phenotype", "horizon_months", "adjusted_for_kl"]
 
 
 @dataclass(frozen=True)
@@ -39,17 +21,18 @@ class Shown:
     headings: list[str]
     rows: list[list[str]]
     is_numeric: list[bool]
+    footnotes: dict[str, str]  # by mark
 
 
-def number(value: Any) -> str:
+def number(value: Any, may_be_count: bool = False) -> str:
     if pd.isna(value):
         return ""
-    if float(value).is_integer() and abs(value) < 1e9:
-        return f"{int(value):,}"
     size = abs(value)
-    if not 0.001 <= size < 1e6:
+    if may_be_count and float(value).is_integer() and size < 1e9:
+        return f"{int(value):,}"
+    if size and not 0.001 <= size < 1e6:
         return f"{value:.1e}"
-    return f"{value:,.{3 if size < 1 else 2 if size < 10 else 1 if size < 1000 else 0}f}"
+    return f"{value:,.{3 if size <= 1 else 2 if size < 10 else 1 if size < 100 else 0}f}"
 
 
 def interval(value: Any, low: Any, high: Any) -> str:
@@ -64,27 +47,32 @@ def words(name: str) -> str:
 
 
 def show(path: Path) -> Shown:
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""]).drop(
-        columns="data", errors="ignore"
-    )
-    table, columns = table.dropna(axis=1, how="all"), {}
-    for name, values in table.items():
-        stem, _, end = name.rpartition("_")
-        if end in ("low", "high") and stem in table:
-            continue
-        if f"{name}_low" in table:
-            cells = list(map(interval, values, table[f"{name}_low"], table[f"{name}_high"]))
-        elif values.dtype.kind not in "fi":
-            cells = (
-                values.astype("string")
-                .fillna("")
-                .replace({"True": "yes", "False": "no"})
-                .map(words)
-            )
-        elif name == "p" or name.startswith("p_"):
-            cells = ["<0.001" if p < 0.001 else number(p) for p in values]
-        else:
-            cells = list(map(number, values))
-        columns[name] = list(cells)
-    rows = [list(row) for row in zip(*columns.values(), strict=True)]
-    return Shown(list(map(words, columns)), rows, [table[n].dtype.kind in "fi" for n in columns])
+    table = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    table = table.drop(columns="data", errors="ignore").dropna(axis=1, how="all")
+    blocks = [name for name in BLOCKS if name in table]
+    ends = {f"{name}_{end}" for name in table for end in ("low", "high")}
+    names = blocks + [name for name in table if name not in {*blocks, *ends}]
+    shown = pd.DataFrame({name: _cells(table, name) for name in names})
+    for count, name in enumerate(blocks, 1):
+        leading = table[blocks[:count]]
+        shown.loc[leading.eq(leading.shift()).all(axis=1), name] = ""
+    notes = dict.fromkeys(filter(None, shown.get("note", [])))
+    marks = dict(zip(notes, ascii_lowercase, strict=False))
+    if marks:
+        shown["note"] = shown["note"].replace(marks)
+    is_numeric = [table[name].dtype.kind in "fi" for name in names]
+    footnotes = {mark: note for note, mark in marks.items()}
+    return Shown(list(map(words, names)), shown.to_numpy().tolist(), is_numeric, footnotes)
+
+
+def _cells(table: pd.DataFrame, name: str) -> list[str]:
+    values = table[name]
+    if f"{name}_low" in table:
+        return list(map(interval, values, table[f"{name}_low"], table[f"{name}_high"]))
+    if values.dtype.kind not in "fi":
+        texts = values.astype("string").fillna("").replace({"True": "yes", "False": "no"})
+        return list(map(words, texts))
+    if name == "p" or name.startswith("p_"):
+        return ["<0.001" if p < 0.001 else number(p) for p in values]
+    are_counts = (values.dropna() % 1 == 0).all()
+    return [number(value, are_counts or abs(value) > 1) for value in values]

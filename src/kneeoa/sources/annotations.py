@@ -95,6 +95,8 @@ def with_surgery_dates(pairs: pd.DataFrame, files: list[Path]) -> pd.DataFrame:
         raise InputError(f"Expected the columns {', '.join(DAYS_COLUMNS)} in the dates. {ADVICE}")
     cells = read_columns(path, DAYS_COLUMNS)
     days = numbers(cells[DAYS_COLUMNS[2]], ADVICE)
+    if (days % 1 > 0).any():
+        raise InputError(f"Expected whole days, with no mark between thousands. {ADVICE}")
     dates = pd.DataFrame(
         {
             "person_id": cells["participantid"].str.replace(r"\.0$", "", regex=True),

@@ -15,11 +15,11 @@ ADVICE = "Correct the exclusions."
 
 def read_exclusions(folder: Path) -> pd.DataFrame:
     """A blank `side` or `view` stands for every one. `source` may be blank too."""
-    paths = [p for p in sorted(folder.iterdir()) if p.suffix.lower() in (".csv", ".xlsx")]
+    paths = [path for path in sorted(folder.rglob("*")) if path.suffix not in (".md", ".dvc")]
     sheets = [
         read_grid(path, ["person_id"], ["source", "side", "view"]).assign(file=path.name)
         for path in paths
-        if not path.name.startswith((".", "~$"))
+        if path.is_file() and not path.name.startswith((".", "~$"))
     ]
     columns = [*EXCLUSIONS.columns, "file"]
     rows = pd.concat(sheets) if sheets else pd.DataFrame(columns=columns, dtype="string")
@@ -45,12 +45,13 @@ def exclusions_of(rows: pd.DataFrame, people: pd.DataFrame) -> pd.DataFrame:
 
 
 def refuse_unknown(rows: pd.DataFrame, people: pd.DataFrame) -> None:
-    """A mistyped identifier would leave its person in every cohort, unnoticed."""
+    """A mistyped identifier or source would leave its person in every cohort, unnoticed."""
     found = set(exclusions_of(rows, people)[["file", "row"]].itertuples(index=False))
-    in_use = rows[rows["source"].isin(["", *people["source"].unique()])]
+    is_someone = rows["person_id"].str.casefold().isin(people["person_id"].str.casefold())
+    in_use = rows[is_someone | rows["source"].isin(["", *people["source"].unique()])]
     if lost := sorted(set(in_use[["file", "row"]].itertuples(index=False)) - found):
         raise InputError(
-            f"Expected each `person_id` in {FOLDER} to be in a snapshot in use, and {len(lost)} "
-            f"are not, first in row {lost[0][1]} of {lost[0][0]}. Copy it from `kneeoa quality`, "
-            "remove the row, or give it the `source` of a snapshot that is not in use."
+            f"Expected each `source` and `person_id` in {FOLDER} to name someone in a snapshot in "
+            f"use, and {len(lost)} do not, first in row {lost[0][1]} of {lost[0][0]}. Copy it from "
+            "`kneeoa quality`, remove the row, or give the `source` of a snapshot not in use."
         )

@@ -72,6 +72,7 @@ def ingest(
     tables["people"] = _with_everyone(tables)
     if (snapshot.folder / MASKED).exists():
         tables["masks"] = pd.read_parquet(snapshot.folder / MASKED)
+        _note_stray_masks(tables, findings)
     if struck_out is not None:
         found = exclusions.exclusions_of(
             struck_out, tables["people"].astype({"person_id": "string"})
@@ -99,6 +100,17 @@ def _with_released_grades(
         )
     unread = both.loc[both["_merge"] == "left_only", [*KNEE_VISIT, "kl"]]
     return pd.concat([readings, unread], ignore_index=True)
+
+
+def _note_stray_masks(tables: Tables, findings: Findings) -> None:
+    masks, scans = (
+        tables[name].reindex(columns=[*KNEE_VISIT, "view"]).itertuples(index=False)
+        for name in ("masks", "images")
+    )
+    if stray := set(masks) - set(scans):
+        findings.notes.append(
+            f"{len(stray):,} masks are not used: no scan has their person, side, month and view."
+        )
 
 
 def _with_everyone(tables: Tables) -> pd.DataFrame:

@@ -58,7 +58,7 @@ def _read_sheet(path: Path) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "path": [(path.parent / name.replace("\\", "/")).resolve() for name in cells["mask"]],
-            "person_id": cells["person"],
+            "person_id": cells["person"].str.replace(r"^(\d{7})\.0+$", r"\1", regex=True),
             "side": categories(cells["side"], sides, ADVICE),
             "month": numbers(cells["month"].replace("", "0"), ADVICE),
             "view": categories(cells["view"], {view: view for view in SCAN_VIEWS}, ADVICE),

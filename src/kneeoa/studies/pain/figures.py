@@ -39,7 +39,7 @@ def macro_curve(y: np.ndarray, chances: np.ndarray) -> pd.DataFrame:
 
 
 def roc(scores: dict[str, np.ndarray], y: np.ndarray, table: pd.DataFrame) -> Figure:
-    figure, areas = Figure(figsize=(11.5, 4.3)), table.set_index("feature_set")["macro_auc"]
+    figure, areas = Figure(figsize=(11.5, 4.7)), table.set_index("feature_set")["macro_auc"]
     for axes, (title, names) in zip(
         figure.subplots(1, 3, sharey=True), PANELS.items(), strict=True
     ):

@@ -1,5 +1,6 @@
 """The `phenotype_evaluate` stage: metrics, tables and figures. It trains nothing."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -34,12 +35,8 @@ def run(stage: Stage) -> None:
     def bootstrap(rows: pd.DataFrame) -> Bootstrap:
         return Bootstrap(pd.factorize(rows["person_id"])[0], settings.bootstrap_draws, seed)
 
-    predictions, scores, contrasts, curves = (
-        pd.read_parquet(trained / "predictions.parquet"),
-        [],
-        [],
-        {},
-    )
+    predictions = pd.read_parquet(trained / "predictions.parquet")
+    scores, contrasts, curves = [], [], {}
     for name in PHENOTYPE_NAMES:
         if name not in used["phenotypes"]:
             result.not_run[TITLES[name]] = "A source set lacks one of its classes."
@@ -86,10 +83,11 @@ def run(stage: Stage) -> None:
         result.add_table(
             "comparisons", "The adapted model against the others", pd.DataFrame(contrasts)
         )
+        gain = _mean_gain(predictions.dropna(subset="label"), contrasts, bootstrap)
         result.finding = Finding(
             "Does adapting to unlabelled scans of another sequence help?",
-            f"Gain in AUC over the unadapted model: {TITLES[contrasts[0]['phenotype']].lower()}",
-            Estimate.from_columns(contrasts[0], "auc_difference"),
+            "Gain in AUC over the unadapted model, as a mean of the phenotypes",
+            gain,
             None,
             "The paper does not score the unadapted model.",
         )
@@ -97,11 +95,25 @@ def run(stage: Stage) -> None:
         name: dict(np.load(trained / f"features-{name}.npz")) for name in used["phenotypes"]
     }
     result.figures["features"] = "Features before and after adaptation", figures.embedding(features)
-    result.methods, result.departures = (
-        methods.methods(used, scans),
-        methods.departures(used, scans),
-    )
+    result.methods = methods.methods(used, scans)
+    result.departures = methods.departures(used, scans)
     result.write(stage)
+
+
+def _mean_gain(
+    read: pd.DataFrame, contrasts: list[dict], bootstrap: Callable[[pd.DataFrame], Bootstrap]
+) -> Estimate:
+    names = sorted({contrast["phenotype"] for contrast in contrasts})
+    read = read[read["phenotype"].isin(names) & read["model"].isin(["adapted", "unadapted"])]
+    wide = read.pivot(index=["phenotype", "label", *KNEE_VISIT], columns="model", values="p")
+    wide = wide.reset_index().astype({"label": bool})
+    gains = [
+        (rows.index, auc_difference(rows["label"], rows["adapted"], rows["unadapted"]))
+        for _, rows in wide.groupby("phenotype")
+    ]
+    return bootstrap(wide).interval(
+        lambda weights: np.mean([gain(weights[rows]) for rows, gain in gains], axis=0)
+    )
 
 
 def _describe(result: Result, scans: pd.DataFrame, tables: Path, overlaps: pd.DataFrame) -> None:

@@ -29,7 +29,7 @@ def split_balance(scans: pd.DataFrame) -> pd.DataFrame:
                 if name in ("female", "kl_2_or_more")
                 else stats.f_oneway(*(group for _, group in groups)).pvalue
             )
-        rows.append({"factor": f"mean {name}", **groups.mean().to_dict(), "p": p})
+        rows.append({"factor": f"mean_{name}", **groups.mean().to_dict(), "p": p})
     return pd.DataFrame(rows)
 
 

@@ -62,7 +62,7 @@ def symptom_models(scans: pd.DataFrame, names: list[str]) -> pd.DataFrame:
     x = scans[names].join(covariates(scans))
     outcomes = {
         "koos_pain": (fit_linear, scans["koos_pain"]),
-        "kl_2_or_more, log odds": (fit_logistic, scans["kl"] >= 2),
+        "KL 2 or more, log odds": (fit_logistic, scans["kl"] >= 2),
     }
     return pd.concat(
         _attempt(partial(_mixed, fit, x, y, scans, names), outcome=outcome)

@@ -87,21 +87,21 @@ def _describe(result: Result, scored: Scored, cohort: Path, images: pd.DataFrame
         result.not_run["Paired tests of WOMAC and KOOS"] = NEEDS_CLINICAL
 
 
-def _aucs(table: pd.DataFrame, columns: list[str]) -> dict[str, Any]:
-    return table.set_index("model")[columns].to_dict("index")
+def _aucs(table: pd.DataFrame) -> dict[str, Any]:
+    return table.set_index("model")[["auc"]].to_dict("index")
 
 
 def _discriminate(result: Result, scored: Scored, resampler: Resampler, limits: Limits) -> None:
     comparators = [model for model in scored.models if model not in scored.networks]
     shown = scored.imaged if scored.networks else scored.knees
     table = performance.discrimination(shown, scored.models, resampler, limits)
-    result.metrics |= _aucs(table, ["auc", "auc_low", "auc_high"])
+    result.metrics |= _aucs(table)
     tables = [
         table.assign(sample="with an image" if len(shown) < len(scored.knees) else "all knees")
     ]
     if len(shown) < len(scored.knees):
         whole = performance.discrimination(scored.knees, comparators, resampler, limits)
-        result.metrics["all_knees"] = _aucs(whole, ["auc"])
+        result.metrics["all_knees"] = _aucs(whole)
         tables.append(whole.assign(sample="all knees"))
     result.add_table("table3", "Predicting replacement, out of fold", pd.concat(tables))
     result.figures["roc"] = "ROC curves", figures.roc(shown, table, "knees, out of fold")
@@ -189,7 +189,7 @@ def _test_externally(result: Result, scored: Scored, resampler: Resampler, limit
     else:
         result.add_table("external", caption, table)
         result.figures["roc_external"] = caption, figures.roc(knees, table, "external knees")
-        metrics = _aucs(table, ["auc"])
+        metrics = _aucs(table)
     caption, table = "Grading KL in the external set", performance.grading(scored, resampler)
     if table.empty:
         result.skip_table("external_kl", caption, "It needs graded images and a KL head.")
