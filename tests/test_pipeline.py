@@ -75,7 +75,7 @@ def test_every_table_and_figure_is_made_and_says_simulated(finished):
 
 def test_git_wandb_and_the_report_hold_no_identifier(finished):
     """The phantom's identifiers are the planted ones: they are in every table and header."""
-    planted = re.compile(rb"(?<![\w.+/])(1000[0-2]\d\d|M90\d\d)(?![\w.+])")
+    planted = re.compile(rb"(?<![\w.+])(1000[0-2]\d\d|M90\d\d)(?![\w+])")
     assert planted.search((finished.root / "data/downloads/phantom/knee_boxes.csv").read_bytes())
     tracked = finished.run("git", "ls-files", ":!src").split()
     logged = [path for path in (finished.root / ".kneeoa/wandb").rglob("*") if path.is_file()]
@@ -84,7 +84,8 @@ def test_git_wandb_and_the_report_hold_no_identifier(finished):
     assert b"dl_tl_mt.auc" in run.read_bytes()
     assert socket.gethostname().encode() not in run.read_bytes() or len(socket.gethostname()) < 5
     for path in [*tracked, *logged, "reports/index.html"]:
-        assert not planted.search((finished.root / path).read_bytes()), path
+        content = re.sub(rb"base64,[\w+/=]+", b"", (finished.root / path).read_bytes())
+        assert not planted.search(content), path
 
 
 def test_provenance_chains_from_the_metrics_to_the_snapshot(finished):

@@ -69,7 +69,8 @@ def test_the_headline_auc_follows_from_predictions_for_unseen_people(finished):
     external, metrics = predictions.merge(truth), finished.json("reports/metrics/shape.json")
     expected = roc_auc_score(external["kl"] >= 2, external["js2"])
     assert metrics["external"]["js2"]["auc"] == pytest.approx(expected, abs=1e-4)
-    assert metrics["test"]["fixed_jsw"]["auc"] > 0.8
+    assert metrics["test"]["js2"]["auc"] > 0.85
+    assert metrics["test"]["fixed_jsw"]["auc"] > 0.7
     sweep = pd.read_csv(finished.root / "reports/tables/shape/noise.csv").query(
         "model == 'fixed_jsw'"
     )

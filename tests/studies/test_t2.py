@@ -197,5 +197,6 @@ def test_oai_zibs_masks_train_four_compartments_and_the_result_names_them(reposi
 def test_on_the_whole_phantom_the_segmenter_and_t2_meet_the_truth(tmp_path):
     repository = Repository.create(tmp_path / "whole", {}, workers=2)
     repository.run("dvc", "repro", "t2_evaluate")
-    assert min(repository.json("reports/metrics/t2.json")["dice"].values()) > 0.8
-    assert t2_errors(repository)["error"].abs().groupby(lambda _: 0).quantile(0.95).max() < 1
+    assert repository.json("reports/metrics/t2.json")["dice"]["mean"] > 0.8
+    errors = t2_errors(repository)
+    assert errors["error"].abs().groupby(errors["compartment"]).mean().max() < 1

@@ -138,7 +138,7 @@ def _predict(
     stage: Stage, result: Result, tasks: list[Task], names: list[str], settings: EvaluationSettings
 ) -> None:
     stage.input("data/tables")
-    possible = []
+    possible, seed = [], stage.seed
     for task in tasks:
         cases = int(task.knees["is_case"].sum())
         if min(cases, len(task.knees) - cases) >= MIN_CASES:
@@ -150,12 +150,12 @@ def _predict(
             )
     if not possible:
         return
-    predictions = prediction.predict_all(possible, names, settings, stage.seed)
+    predictions = prediction.predict_all(possible, names, settings, seed)
     result.add_table("prediction", "Means over folds", prediction.fold_means(predictions))
     test, gains = predictions[predictions["role"] == "test"], []
     for (name, learner), rows in test.groupby(["task", "learner"]):
         base, more = (rows[rows["features"] == features] for features in ("base", "with_t2"))
-        bootstrap = Bootstrap(base["group"].to_numpy(int), settings.bootstrap_draws, stage.seed)
+        bootstrap = Bootstrap(base["group"].to_numpy(int), settings.bootstrap_draws, seed)
         gain = bootstrap.interval(auc_difference(base["is_case"], more["score"], base["score"]))
         counts: dict[str, Any] = {"knees": len(base), "cases": int(base["is_case"].sum())}
         gains.append({"task": name, "learner": learner, **counts, **gain.as_columns("auc_gain")})
