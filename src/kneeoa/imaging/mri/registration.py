@@ -55,7 +55,8 @@ def carry(drawn: Drawn, onto: Volume) -> tuple[np.ndarray, float]:
     method.SetOptimizerAsRegularStepGradientDescent(1, 0.02, 100, gradientMagnitudeTolerance=1e-8)
     method.SetOptimizerScales([1600] * 3 + [1] * 3)  # a radian moves the joint's edge 40 mm
     method.SetShrinkFactorsPerLevel([1, 1])
-    method.SetSmoothingSigmasPerLevel([2.5, 0.6])
+    # With less smoothing, mutual information is drawn to wherever the two grids line up.
+    method.SetSmoothingSigmasPerLevel([3, 1.5])
     method.SetInitialTransform(motion, inPlace=True)
     method.SetNumberOfWorkUnits(1)  # with more, the answer varies from run to run
     try:
