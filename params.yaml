@@ -262,6 +262,7 @@ phenotype:
     focal_gamma: 1.0
     tone_jitter: 0.3
     encoder_rate_share: 0.1
+    anchor_weight: 5.0
     discriminator_width: 32
     batch_norm: reestimated  # reestimated or training
     target_folds: 3  # null leaves one person out

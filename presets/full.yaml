@@ -205,6 +205,7 @@ phenotype:
     focal_gamma: 1.0
     tone_jitter: 0.3
     encoder_rate_share: 0.02
+    anchor_weight: 5.0
     discriminator_width: 512
     batch_norm: reestimated
     target_folds: null

@@ -205,6 +205,7 @@ phenotype:
     focal_gamma: 1.0
     tone_jitter: 0.0
     encoder_rate_share: 1.0
+    anchor_weight: 0.0
     discriminator_width: 512
     batch_norm: training
     target_folds: null

@@ -12,6 +12,7 @@ PUBLISHED = {
     "classifier": {
         "blocks": [6, 12, 24, 16], "growth": 32, "stem": 64, "focal_gamma": 1,
         "tone_jitter": 0, "encoder_rate_share": 1, "batch_norm": "training", "target_folds": None,
+        "anchor_weight": 0,
     },
     "train": {"batch_size": 2, "learning_rate": 1e-6, "weight_decay": 1e-3},
     "adapt": {
@@ -19,6 +20,7 @@ PUBLISHED = {
         "schedule": "inverse", "momentum": 0.9,
     },
 }  # fmt: skip
+ANCHORED = ", and with both ends of the unadapted model's ranking held to the class that it guessed"
 
 
 def methods(used: dict[str, Any], scans: pd.DataFrame) -> list[str]:
@@ -44,7 +46,8 @@ def methods(used: dict[str, Any], scans: pd.DataFrame) -> list[str]:
         f"A 3D DenseNet with blocks {used['classifier']['blocks']} learnt each phenotype with "
         "focal loss and balanced sampling; its epoch and threshold came from other source people. "
         f"Its encoder was adapted by ADDA for a fixed {used['adapt']['epochs']} epochs, with no "
-        f"labels. Target people were held out {f'in {folds} folds' if folds else 'one at a time'}. "
+        f"labels{ANCHORED if used['classifier']['anchor_weight'] else ''}. "
+        f"Target people were held out {f'in {folds} folds' if folds else 'one at a time'}. "
         f"Intervals are 95% percentiles of {used['evaluate']['bootstrap_draws']:,} bootstrap draws "
         "of people, and calls were compared by McNemar's exact test.",
     ]

@@ -13,6 +13,7 @@ from torch.nn import functional
 
 from kneeoa.learning.augment import random_contrast, random_motion, random_tones
 from kneeoa.learning.devices import choose_device
+from kneeoa.learning.predict import predict
 from kneeoa.learning.saved import load_weights
 from kneeoa.learning.task import Batch, Examples, Network
 from kneeoa.runtime.shards import Shard
@@ -21,6 +22,8 @@ from kneeoa.studies.phenotype.settings import ClassifierSettings
 KIND = "phenotype"
 TURN, SHIFT, CONTRAST = 0.08, 0.06, 0.1
 STATISTICS_BATCH = 8
+# Half of each class, where a third are positive as in the source.
+SUREST_NEGATIVE, SUREST_POSITIVE = 1 / 3, 1 / 6
 
 
 class Classifier(Network):
@@ -41,9 +44,7 @@ class Classifier(Network):
     def forward(self, batch: Batch) -> Batch:
         images = batch["image"].float()
         if self.training:
-            grid = random_motion(images, TURN, SHIFT)
-            moved = functional.grid_sample(images[:, None], grid, "bilinear", "border", False)
-            images = random_contrast(random_tones(moved[:, 0], self.tone_jitter), CONTRAST)
+            images = random_contrast(random_tones(_moved(images), self.tone_jitter), CONTRAST)
         features = self.encode(images)
         return {"logit": self.head(features)[:, 0], "features": features}
 
@@ -61,6 +62,11 @@ class Classifier(Network):
         return self.cpu().eval()
 
 
+def _moved(images: Tensor) -> Tensor:
+    grid = random_motion(images, TURN, SHIFT)
+    return functional.grid_sample(images[:, None], grid, "bilinear", "border", False)[:, 0]
+
+
 def load_classifier(path: Path) -> tuple[Classifier, dict[str, Any]]:
     weights, description = load_weights(path, KIND)
     network = Classifier(ClassifierSettings(**description["classifier"]))
@@ -69,12 +75,19 @@ def load_classifier(path: Path) -> tuple[Classifier, dict[str, Any]]:
 
 
 class Adaptation(Network):
-    """A copy of the source encoder learns to pass its target features off as the source's."""
+    """A copy of the source encoder learns to pass its target features off as the source's.
+
+    The discriminator is as content when the classes swap places. So the scans at either end of the
+    unadapted model's ranking are anchored to the class that it guessed.
+    """
 
     def __init__(self, source: Path, target: Examples, source_features: np.ndarray) -> None:
         super().__init__()
         self.classifier, description = load_classifier(source)
         self.settings = ClassifierSettings(**description["classifier"])
+        logits = predict(self.classifier, target, STATISTICS_BATCH)["logit"]
+        low, high = np.quantile(logits, [SUREST_NEGATIVE, 1 - SUREST_POSITIVE])
+        self.guesses = nn.Buffer(torch.from_numpy(1.0 * (logits > high) - (logits < low)).float())
         if self.settings.batch_norm == "reestimated":
             self.classifier.reestimate(target)
         self.classifier.head.requires_grad_(False)
@@ -100,13 +113,16 @@ class Adaptation(Network):
         return self
 
     def forward(self, batch: Batch) -> Batch:
-        features = (self.classifier.encode(batch["image"]) - self.centre) / self.spread
+        images = batch["image"].float()
+        encoded = self.classifier.encode(_moved(images) if self.training else images)
+        features = (encoded - self.centre) / self.spread
         # Each player's loss must reach its own weights only.
         frozen = {name: weight.detach() for name, weight in self.discriminator.named_parameters()}
         return {
             "source": self.discriminator((batch["source_features"] - self.centre) / self.spread),
             "target": self.discriminator(features.detach()),
             "disguised": functional_call(self.discriminator, frozen, features),
+            "logit": self.classifier.head(encoded)[:, 0],
         }
 
     def measure(self, outputs: Batch, batch: Batch) -> Batch:
@@ -114,11 +130,13 @@ class Adaptation(Network):
         losses = [
             functional.softplus(sign * outputs[name].float()).mean() for name, sign in signs.items()
         ]
-        return {"loss": torch.stack(losses).sum()}
+        guesses = self.guesses[batch["target_place"]]  # 1, -1, or 0 for none
+        anchor = (functional.softplus(-guesses * outputs["logit"].float()) * guesses.abs()).mean()
+        return {"loss": torch.stack(losses).sum() + self.settings.anchor_weight * anchor}
 
 
 def with_target_scans(batch: Batch, crops: Shard, rows: np.ndarray) -> Batch:
     """Beside a batch of source features, as many target scans. It has no way to a label."""
     count = len(batch["source_features"])
-    drawn = torch.randperm(len(rows)).repeat(count // len(rows) + 1)[:count].numpy()
-    return batch | {"image": torch.from_numpy(crops[rows[drawn]])}
+    drawn = torch.randperm(len(rows)).repeat(count // len(rows) + 1)[:count]
+    return batch | {"image": torch.from_numpy(crops[rows[drawn.numpy()]]), "target_place": drawn}

@@ -47,6 +47,7 @@ class ClassifierSettings(Settings):
     focal_gamma: NonNegativeFloat
     tone_jitter: NonNegativeFloat
     encoder_rate_share: PositiveFloat
+    anchor_weight: NonNegativeFloat
     discriminator_width: PositiveInt
     batch_norm: Literal["reestimated", "training"]
     target_folds: int | None = Field(ge=2)  # None leaves one person out
