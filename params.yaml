@@ -33,7 +33,7 @@ splits:
 
 landmarks:
   weights: train  # shipped, train, or a file under weights/
-  max_knees: 400
+  max_knees: 240
   poor_fit_share: 0.1
   windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
   design:

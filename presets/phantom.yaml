@@ -43,7 +43,7 @@ splits:
 
 landmarks:
   weights: train
-  max_knees: 400
+  max_knees: 240
   poor_fit_share: 0.1
   windows: {width_mm: 100.0, size: 96, max_excluded_share: 0.05}
   design:

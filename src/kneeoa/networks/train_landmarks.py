@@ -61,7 +61,8 @@ def run(stage: Stage) -> None:
     # The released cohort is scored out of fold, so no network may learn from its people.
     is_reserved = is_among(knees, tables["released_pairs"]) & knees["part"].isin([TRAIN, TUNING])
     knees = knees[~is_reserved & ~is_struck_out(knees, tables, "knee_frontal")]
-    order = assign_folds(knees["person_id"], max(1, len(knees)), seed)  # uses few people, whole
+    # Few people, whole. With the split's own seeds, the first would all be held-out ones.
+    order = assign_folds(knees["person_id"], max(1, len(knees)), seed + 2)
     knees = knees.loc[order.nsmallest(settings.max_knees).index].sort_index()
     if (knees["part"] == TRAIN).sum() < MIN_KNEES or TUNING not in set(knees["part"]):
         raise InputError(

@@ -21,14 +21,12 @@ class Shard:
 
     @classmethod
     def create(cls, path: Path, shape: tuple[int, ...], dtype: DTypeLike = np.float16) -> "Shard":
-        needed, free = (
-            np.prod(shape) * np.dtype(dtype).itemsize,
-            shutil.disk_usage(path.parent).free,
-        )
+        needed = np.prod(shape) * np.dtype(dtype).itemsize
+        free = shutil.disk_usage(path.parent).free
         if needed > free:
             raise InputError(
-                f"Expected {needed / 1e9:.2f} GB of free disk for {path}, and found "
-                f"{free / 1e9:.2f}. Free some, then run `dvc repro` again."
+                f"Expected {needed / 1e6:,.1f} MB of free disk for {path}, and found "
+                f"{free / 1e6:,.1f}. Free some, then run `dvc repro` again."
             )
         np.lib.format.open_memmap(path, "w+", dtype, shape)
         return cls(path)
