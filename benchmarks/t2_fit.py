@@ -36,7 +36,13 @@ def by_scipy(signal, times):
     def decay(time, amplitude, t2):
         return amplitude * np.exp(-time / t2)
 
-    return np.array([curve_fit(decay, times, y, (y[0], 40))[0][1] for y in signal.T.astype(float)])
+    def fit(samples):
+        try:
+            return curve_fit(decay, times, samples, (samples[0], 40))[0][1]
+        except RuntimeError:  # it did not converge
+            return np.nan
+
+    return np.array(list(map(fit, signal.T.astype(float))))
 
 
 def knee(folder):

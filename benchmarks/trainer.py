@@ -23,7 +23,7 @@ def compare(stages, rows, columns, count, folder):
         return KneeNetwork(GRADER, Backbone(name="resnet18", stages=stages, imagenet=False), view)
 
     images, grades = torch.randn(count, rows, columns).half(), torch.arange(count) % 5
-    shard = Shard.create(folder / "images.npy", images.shape)
+    shard = Shard.create(folder / "images.npy", (count, rows, columns))
     shard[np.arange(count)] = images.numpy()
 
     def bare():

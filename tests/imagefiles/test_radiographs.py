@@ -32,6 +32,12 @@ def test_compressed_dicom(syntax):
     assert_reads_as(save(image, "001"), PIXELS)
 
 
+def test_an_overlay_in_the_unused_high_bits_is_dropped():
+    marked = PIXELS.copy()
+    marked[5:9] |= 0x8000
+    assert_reads_as(save(dataset(marked, BitsStored=12, HighBit=11), "001"), PIXELS)
+
+
 def test_jpeg_dicom():
     Image.fromarray(BYTES).save("a.jpg")
     image = dataset(PIXELS, BitsAllocated=8, BitsStored=8, HighBit=7)

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageOps
-from pydicom.pixels import apply_modality_lut
+from pydicom import Dataset
+from pydicom.pixels import apply_modality_lut, pixel_array
 
 from kneeoa.imagefiles import dicom
 from kneeoa.imagefiles.faults import MAX_PIXELS, WRONG_VIEW, BadImage, check_size, decoding
@@ -48,12 +49,21 @@ def _from_dicom(data: bytes) -> Radiograph:
         raise BadImage(WRONG_VIEW, "expected a radiograph, found slices of a scan")
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         raise BadImage("colour image", "expected a grey radiograph, found a colour palette")
-    pixels = _grey(dataset.pixel_array)
+    pixels = _grey(_stored_pixels(dataset))
     if dataset.get("ModalityLUTSequence") or (dataset.get("RescaleSlope") or 1) != 1:
         pixels = apply_modality_lut(pixels, dataset)
     if dataset.PhotometricInterpretation == "MONOCHROME1":
         pixels = _invert(pixels)
     return Radiograph(pixels, *dicom.pixel_spacing(dataset) or ())
+
+
+def _stored_pixels(dataset: Dataset) -> np.ndarray:
+    """Without copying the film, unless its unused high bits really need clearing."""
+    if dataset.get("PixelRepresentation") != 0:
+        return dataset.pixel_array
+    pixels = pixel_array(dataset, view_only=True, correct_unused_bits=False)
+    largest = 2**dataset.BitsStored - 1
+    return pixels if pixels.max() <= largest else pixels & largest
 
 
 def _from_picture(data: bytes) -> Radiograph:

@@ -61,17 +61,16 @@ def cut_knee(
     span_y = span_x * column_mm / row_mm * settings.rows / settings.columns
     left, top = centre[0] * width - span_x / 2, centre[1] * height - span_y / 2
     x, y = math.floor(left), math.floor(top)
-    window = np.zeros((math.ceil(span_y) + 1, math.ceil(span_x) + 1), np.float32)
-    inside = pixels[max(y, 0) : y + window.shape[0], max(x, 0) : x + window.shape[1]]
     low, high, mean, spread = _intensity_scale(pixels)
-    pad_y, pad_x = max(-y, 0), max(-x, 0)
-    window[pad_y : pad_y + inside.shape[0], pad_x : pad_x + inside.shape[1]] = (
-        inside.astype(np.float32).clip(low, high) - mean
-    ) / spread
+    # The window is large and the result small, so it is standardised only after resizing.
+    window = np.full((math.ceil(span_y) + 1, math.ceil(span_x) + 1), mean, np.float32)
+    inside = pixels[max(y, 0) : y + window.shape[0], max(x, 0) : x + window.shape[1]]
+    filled = window[max(-y, 0) :, max(-x, 0) :][: inside.shape[0], : inside.shape[1]]
+    np.clip(inside, np.float32(low), np.float32(high), out=filled)
     box = (left - x, top - y, left - x + span_x, top - y + span_y)
     size = (settings.columns, settings.rows)
     resized = Image.fromarray(window).resize(size, Image.Resampling.BILINEAR, box)
-    return Crop(np.asarray(resized), (left, top, span_x, span_y))
+    return Crop((np.asarray(resized) - mean) / spread, (left, top, span_x, span_y))
 
 
 def overview(pixels: np.ndarray, size: int = OVERVIEW_SIZE) -> np.ndarray:
