@@ -1,4 +1,4 @@
-# The public radiographs: about two hours on two CPU cores.
+# The public radiographs: about three hours on two CPU cores.
 tkr:
   cohort:
     pairs: released
