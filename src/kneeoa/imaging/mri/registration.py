@@ -48,7 +48,7 @@ def carry(drawn: Drawn, onto: Volume) -> tuple[np.ndarray, float]:
     motion = sitk.Euler3DTransform()
     motion.SetCenter((drawn.affine @ [*(np.array(drawn.image.shape) - 1) / 2, 1])[:3].tolist())
     method = sitk.ImageRegistrationMethod()
-    method.SetMetricAsMattesMutualInformation(32)
+    method.SetMetricAsMattesMutualInformation(64)
     method.SetMetricSamplingStrategy(method.RANDOM)
     method.SetMetricSamplingPercentage(min(1, SAMPLES / fixed.GetNumberOfPixels()), seed=1)
     method.SetInterpolator(sitk.sitkLinear)
