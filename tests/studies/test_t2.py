@@ -172,7 +172,10 @@ def test_oai_zibs_masks_train_four_compartments_and_the_result_names_them(reposi
         )
         labels = np.array([0, 2, 4, 4, 0, 0, 0], np.uint8)[six].transpose(1, 2, 0)[::-1, :, ::-1]
         sitk.WriteImage(sitk.GetImageFromArray(labels), zib / f"{person}.segmentation_masks.mhd")
-    assert "t2: can run" in repository.kneeoa("snapshot", "zib", download, "--annotations", zib)
+    sitk.WriteImage(sitk.GetImageFromArray(labels), zib / "9999999.segmentation_masks.mhd")
+    printed = repository.kneeoa("snapshot", "zib", download, "--annotations", zib)
+    assert "t2: can run" in printed
+    assert "1 masks are not used" in printed
     repository.set(
         {
             "snapshots.primary": "zib",

@@ -9,7 +9,7 @@ import pandas as pd
 
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.files import hash_file
-from kneeoa.sources.cells import categories, flags, numbers
+from kneeoa.sources.cells import categories, flags, numbers, undo_float
 from kneeoa.sources.textfiles import describe_columns, read_columns
 from kneeoa.sources.variables import Findings
 from kneeoa.tables.schema import DAYS_PER_MONTH, SIDES
@@ -99,7 +99,7 @@ def with_surgery_dates(pairs: pd.DataFrame, files: list[Path]) -> pd.DataFrame:
         raise InputError(f"Expected whole days, with no mark between thousands. {ADVICE}")
     dates = pd.DataFrame(
         {
-            "person_id": cells["participantid"].str.replace(r"\.0$", "", regex=True),
+            "person_id": undo_float(cells["participantid"]),
             "side": categories(cells["side"], {side: side for side in SIDES}, ADVICE),
             "case_month": days / DAYS_PER_MONTH,
         }
@@ -120,7 +120,7 @@ def _read_pairs(path: Path) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "source": "oai",
-            "person_id": cells["id"].str.replace(r"\.0$", "", regex=True),
+            "person_id": undo_float(cells["id"]),
             "side": categories(cells["side"], RELEASED_SIDES, ADVICE),
             "pair": numbers(cells["strata"], ADVICE),
             "is_case": flags(cells["label"], ADVICE),

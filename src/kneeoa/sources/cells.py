@@ -27,6 +27,11 @@ def _code(cells: pd.Series) -> pd.Series:
     return present.str.replace(r"(?s):.*", "", regex=True).str.strip("' ")
 
 
+def undo_float(cells: pd.Series, digits: str = r"\d+") -> pd.Series:
+    """`9000099` for `9000099.0`, as a code reads once a program has held it as a float."""
+    return cells.str.replace(rf"^({digits})\.0+$", r"\1", regex=True)
+
+
 def codes(cells: pd.Series) -> pd.Series:
     """`1: Right` and `1` both give `1`; `'YD': ...` gives `YD`; missing gives null."""
     return _per_value(cells, _code)
@@ -52,7 +57,7 @@ def grades(cells: pd.Series) -> pd.Series:
 
 
 def categories(cells: pd.Series, meanings: Mapping[str, Any], advice: str = ADVICE) -> pd.Series:
-    text = codes(cells).str.lower().str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
+    text = undo_float(codes(cells).str.lower())
     text = text.mask(text.isin([*map(str, REFUSED_CODES), "na", "n/a", "nan", "unknown"]))
     known = ", ".join(code for code, meaning in meanings.items() if meaning is not None)
     _refuse(text[text.notna() & ~text.isin(meanings)], f"one of {known}", advice)
@@ -67,7 +72,7 @@ def flags(cells: pd.Series, advice: str = ADVICE) -> pd.Series:
 
 def barcodes(cells: pd.Series) -> pd.Series:
     """Twelve digits, also after a spreadsheet dropped the leading zero."""
-    digits = codes(cells).str.replace(r"\.0$", "", regex=True)
+    digits = undo_float(codes(cells))
     return digits.where(digits.str.fullmatch(r"\d{11,12}").fillna(False)).str.zfill(12)
 
 

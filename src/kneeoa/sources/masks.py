@@ -11,7 +11,7 @@ from kneeoa.imagefiles.faults import BadImage
 from kneeoa.imagefiles.masks import read_mask
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.parallel import parallel_map
-from kneeoa.sources.cells import categories, numbers
+from kneeoa.sources.cells import categories, numbers, undo_float
 from kneeoa.sources.collection.sheet import ADVICE, CHOICES, read_grid
 from kneeoa.sources.oai.catalogue import VISIT_MONTHS
 from kneeoa.sources.snapshot import MASKED
@@ -58,7 +58,7 @@ def _read_sheet(path: Path) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "path": [(path.parent / name.replace("\\", "/")).resolve() for name in cells["mask"]],
-            "person_id": cells["person"].str.replace(r"^(\d{7})\.0+$", r"\1", regex=True),
+            "person_id": undo_float(cells["person"], r"\d{7}"),  # only OAI's: 3.0 may be a name
             "side": categories(cells["side"], sides, ADVICE),
             "month": numbers(cells["month"].replace("", "0"), ADVICE),
             "view": categories(cells["view"], {view: view for view in SCAN_VIEWS}, ADVICE),

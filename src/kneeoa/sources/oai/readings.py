@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from kneeoa.runtime.errors import InputError
-from kneeoa.sources.cells import barcodes, categories, codes, grades, numbers
+from kneeoa.sources.cells import barcodes, categories, codes, grades, numbers, undo_float
 from kneeoa.sources.oai.catalogue import MOAKS_SCORES, SIDE_CODES, XRAY_SCORES
 from kneeoa.sources.settings import TableSettings
 from kneeoa.sources.variables import Findings
@@ -80,7 +80,7 @@ def _keys(rows: pd.DataFrame) -> pd.DataFrame:
             f"missing: fails in {unsided} rows. Use the table as it was downloaded."
         )
     if "project" in rows:
-        keys["project"] = codes(rows["project"]).str.upper().str.replace(r"\.0$", "", regex=True)
+        keys["project"] = undo_float(codes(rows["project"]).str.upper())
     return keys
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from kneeoa.runtime.errors import InputError
-from kneeoa.sources.cells import codes
+from kneeoa.sources.cells import codes, undo_float
 from kneeoa.sources.copies import stem_of
 from kneeoa.sources.oai.catalogue import EXPECTED, TOPICS, VISIT_MONTHS, Topic
 from kneeoa.sources.textfiles import describe_columns, read_columns
@@ -85,7 +85,7 @@ def _read_table(
     if visit is None and len(cells) and not re.fullmatch(r"\d{7}", cells[person].iloc[0]):
         cells = cells.iloc[1:]  # NDA's second line describes the columns
     cells = cells[(cells != "").any(axis=1)]
-    person_id = cells[person].str.replace(r"\.0$", "", regex=True)
+    person_id = undo_float(cells[person])
     if bad := int((~person_id.str.fullmatch(r"\d{7}")).sum()):
         raise InputError(
             f"Expected a seven-digit `{person}` in every row of {path.name}, and found {bad} rows "
