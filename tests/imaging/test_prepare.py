@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import ndimage
 from support.handmade import DOWNLOAD, archive, noise, oai_series, write
 
@@ -26,6 +27,21 @@ def test_a_crop_equals_the_published_recipe(centre):
     x, y = round(centre[0] * 900), round(centre[1] * 600)
     found = cut_knee(film, (0.15, 0.15), centre, settings(width_mm=51.2, size=256))
     assert np.abs(found.pixels - padded[y : y + 256, x : x + 256]).mean() < 0.01
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_crop_is_pillows_resizing_at_any_scale_and_past_any_edge(seed):
+    rng = np.random.default_rng(seed)
+    film = rng.integers(0, 4096, rng.integers(60, 200, 2)).astype(np.uint16)
+    spacing, centre = tuple(rng.uniform(0.3, 3, 2)), tuple(rng.uniform(-0.3, 1.3, 2))
+    found = cut_knee(film, spacing, centre, settings(width_mm=50.0, size=90))
+    clipped = film.clip(*np.percentile(film, [5, 99]))
+    padded = np.pad((clipped - clipped.mean()) / np.sqrt(10 + clipped.var()), 200)
+    left, top, width, height = np.add(found.box, [200, 200, 0, 0])
+    box = left, top, left + width, top + height
+    expected = Image.fromarray(padded.astype("f4")).resize((90, 90), Image.Resampling.BILINEAR, box)
+    np.testing.assert_allclose(found.pixels, expected, atol=1e-3)
+    assert found.pixels.dtype == np.float32
 
 
 def test_a_ready_crop_comes_out_at_the_same_size_as_a_film():

@@ -12,12 +12,25 @@ from pydicom.tag import Tag
 from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
 
 SPACING_TAGS = ("PixelSpacing", "ImagerPixelSpacing")
+PIXEL_DATA = b"\xe0\x7f\x10\x00"
 _tag = cache(lambda keyword: int(Tag(keyword)))
 
 
 def is_dicom(start: bytes) -> bool:
     """By the preamble, or, without one, by a first tag from the file-meta or identifying group."""
     return start[128:132] == b"DICM" or start[:2] in (b"\x02\x00", b"\x08\x00")
+
+
+class SharedPixels(BytesIO):
+    """Hands pydicom a view of uncompressed pixels. Copying them is most of reading a film."""
+
+    def read(self, size: int | None = -1) -> Any:
+        data, start = self.getvalue(), self.tell()
+        header = data[max(0, start - 12) : start]
+        if PIXEL_DATA not in header or int.from_bytes(header[-4:], "little") != size:
+            return super().read(size)
+        self.seek(min(start + size, len(data)))
+        return memoryview(data)[start : start + size]
 
 
 def read_dicom(source: bytes | BinaryIO, has_pixels: bool = True) -> Dataset:

@@ -43,7 +43,7 @@ def decode_radiograph(files: list[bytes]) -> Radiograph:
 
 
 def _from_dicom(data: bytes) -> Radiograph:
-    dataset = dicom.read_dicom(data)
+    dataset = dicom.read_dicom(dicom.SharedPixels(data))
     check_size(dataset.Rows * dataset.Columns, MAX_PIXELS, "pixels")
     if dataset.get("Modality") in ("MR", "CT") or int(dataset.get("NumberOfFrames") or 1) > 1:
         raise BadImage(WRONG_VIEW, "expected a radiograph, found slices of a scan")

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from PIL import Image
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from scipy.sparse import csr_array
 
 from kneeoa.imagefiles.faults import NO_SPACING, BadImage
 from kneeoa.imagefiles.radiographs import Radiograph
@@ -16,6 +17,7 @@ CLIP_PERCENTILES = (5, 99)
 # Enough to estimate percentiles to a few parts in a thousand, at a fraction of the cost.
 SAMPLED_PIXELS = 250_000
 OVERVIEW_SIZE = 512
+BAND_ROWS = 64  # few enough to stay in the processor's cache
 # Without a spacing these put a knee at the same size as others. They never give a length.
 USUAL_TIBIA_MM, READY_CROP_MM = 88, 120
 
@@ -60,17 +62,34 @@ def cut_knee(
     centre = centre or (0.5, 0.5)
     span_y = span_x * column_mm / row_mm * settings.rows / settings.columns
     left, top = centre[0] * width - span_x / 2, centre[1] * height - span_y / 2
-    x, y = math.floor(left), math.floor(top)
     low, high, mean, spread = _intensity_scale(pixels)
-    # The window is large and the result small, so it is standardised only after resizing.
-    window = np.full((math.ceil(span_y) + 1, math.ceil(span_x) + 1), mean, np.float32)
-    inside = pixels[max(y, 0) : y + window.shape[0], max(x, 0) : x + window.shape[1]]
-    filled = window[max(-y, 0) :, max(-x, 0) :][: inside.shape[0], : inside.shape[1]]
-    np.clip(inside, np.float32(low), np.float32(high), out=filled)
-    box = (left - x, top - y, left - x + span_x, top - y + span_y)
-    size = (settings.columns, settings.rows)
-    resized = Image.fromarray(window).resize(size, Image.Resampling.BILINEAR, box)
-    return Crop((np.asarray(resized) - mean) / spread, (left, top, span_x, span_y))
+    columns, across = _resampling(left, span_x, settings.columns, width)
+    crop = np.empty((settings.rows, settings.columns), np.float32)
+    for first in range(0, settings.rows, BAND_ROWS):
+        band = slice(first, first + BAND_ROWS)
+        rows, down = _resampling(top, span_y, settings.rows, height, band)
+        window = np.clip(pixels[rows, columns], np.float32(low), np.float32(high), dtype=np.float32)
+        window -= mean
+        np.divide((across @ (down @ window).T).T, spread, out=crop[band])
+    return Crop(crop, (left, top, span_x, span_y))
+
+
+def _resampling(
+    start: float, span: float, count: int, length: int, band: slice = slice(None)
+) -> tuple[slice, csr_array]:
+    """Along one axis: the pixels to read, and their weights in a `band` of `count` new ones.
+
+    This is Pillow's antialiased bilinear resizing, without its copies. Past the edge lie zeros.
+    """
+    centres = start + (np.arange(count)[band, None] + 0.5) * span / count - 0.5
+    reach = max(span / count, 1)
+    taps = np.ceil(centres - reach).astype(int) + np.arange(math.ceil(2 * reach) + 1)
+    weights = np.maximum(0, 1 - np.abs(taps - centres) / reach).astype(np.float32)
+    weights /= weights.sum(axis=1, keepdims=True)
+    first, last = np.clip([taps[0, 0], taps[-1, -1] + 1], 0, length)
+    new, tap = np.nonzero((taps >= first) & (taps < last) & (weights > 0))
+    entries = weights[new, tap], (new, taps[new, tap] - first)
+    return slice(first, last), csr_array(entries, shape=(len(centres), last - first))
 
 
 def overview(pixels: np.ndarray, size: int = OVERVIEW_SIZE) -> np.ndarray:
