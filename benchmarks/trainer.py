@@ -49,6 +49,7 @@ def compare(stages, rows, columns, count, folder):
 
 
 if __name__ == "__main__":
+    torch.set_num_threads(1)  # as the trainer has
     with TemporaryDirectory() as name:
         compare(4, 96, 176, 320, Path(name))
         compare(2, 32, 64, 2400, Path(name))

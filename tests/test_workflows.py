@@ -104,6 +104,12 @@ def test_after_kills_at_random_moments_the_metrics_are_the_same(finished, fresh)
             if run.poll() is None:
                 os.killpg(run.pid, signal.SIGKILL)
     fresh.run("dvc", "repro")
-    assert fresh.run("dvc", "metrics", "show", "--json") == finished.run(
-        "dvc", "metrics", "show", "--json"
-    )
+    assert fresh.metrics() == finished.metrics()
+
+
+@pytest.mark.slow
+def test_the_metrics_do_not_depend_on_the_workers_or_the_cores(finished, tmp_path):
+    other = Repository.create(tmp_path / "other", workers=2)
+    del other.env["OMP_NUM_THREADS"]
+    other.run("dvc", "repro")
+    assert other.metrics() == finished.metrics()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from distributed import LocalCluster
 
 from kneeoa.runtime import cluster
@@ -21,6 +22,21 @@ def test_each_worker_sees_one_gpu_of_its_own():
 
     seen = set(parallel_map(visible, range(12), "", is_heavy=True, gpus=["3", "5"]))
     assert sorted(gpu for _, gpu in seen) == ["3", "5"]
+
+
+@pytest.mark.parametrize("settings", ["workers = 1", "workers = 2"])
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_heavy_work_has_the_same_threads_alone_or_side_by_side(settings, jobs):
+    def threads(_):
+        return torch.get_num_threads()
+
+    Path("local.toml").write_text(settings)
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    assert set(parallel_map(threads, range(jobs), "", is_heavy=True)) == {1}
+    Path("local.toml").write_text(f"{settings}\nthreads = 2")
+    assert set(parallel_map(threads, range(jobs), "", is_heavy=True)) == {2}
+    torch.set_num_threads(before)
 
 
 def test_dask_gives_the_local_results_though_a_worker_is_killed():

@@ -120,6 +120,10 @@ class Repository:
     def table(self, name):
         return pd.read_csv(self.root / f"reports/tables/{name}.csv")
 
+    def metrics(self):
+        files = (self.root / "reports/metrics").glob("*.json")
+        return {path.stem: self.json(path) for path in files if "provenance" not in path.name}
+
     def json(self, name):
         return json.loads((self.root / name).read_text())
 

@@ -20,6 +20,7 @@ class Wandb(Settings):
 class Local(Settings):
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"
     workers: PositiveInt | None = None
+    threads: PositiveInt = 1
     scratch: str = ".kneeoa/scratch"
     compile: bool = False
     scheduler: str | None = None

@@ -33,13 +33,13 @@ def parallel_map(
 ) -> Iterator[Result]:
     """Yield `function(item)` in order, as results arrive, with a progress bar.
 
-    Heavy work, such as a fold, gets one thread wherever it runs, because the order of a sum
-    depends on the number of threads and results must not. With `gpus`, each worker sees one.
+    Heavy work, such as a fold, gets the same `threads` wherever it runs, because the order of a sum
+    depends on their number and results must not. With `gpus`, each worker sees one.
     """
     if not items:
         return
-    if is_heavy and len(items) > 1:
-        function = partial(_on_one_thread, function)
+    if is_heavy:
+        function = partial(_on_threads, read_local().threads, function)
     with progress(label, len(items)) as advance:
         for result in _map(function, items, is_heavy, gpus):
             advance()
@@ -79,7 +79,10 @@ def _map(
 
 def _usual_workers(is_heavy: bool) -> int:
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    return min(cpu_count(), max(2, memory // BYTES_PER_HEAVY_WORKER)) if is_heavy else cpu_count()
+    if not is_heavy:
+        return cpu_count()
+    by_cores = max(1, cpu_count() // read_local().threads)
+    return min(by_cores, max(2, memory // BYTES_PER_HEAVY_WORKER))
 
 
 def _claim(unclaimed: Any) -> None:
@@ -88,13 +91,13 @@ def _claim(unclaimed: Any) -> None:
     os.environ["CUDA_VISIBLE_DEVICES"] = gpu
 
 
-def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
+def _on_threads(count: int, function: Callable[[Item], Result], item: Item) -> Result:
     # A Dask worker may have several threads, and they would share torch's random generator.
-    with _ONE_AT_A_TIME, threadpool_limits(1):
+    with _ONE_AT_A_TIME, threadpool_limits(count):
         if not (torch := sys.modules.get("torch")):
             return function(item)
         threads = torch.get_num_threads()
-        torch.set_num_threads(1)
+        torch.set_num_threads(count)
         try:
             return function(item)
         finally:
