@@ -82,7 +82,6 @@ stages:
       - reports/results/landmarks/result.json: {cache: false}
       - reports/metrics/landmarks.provenance.json: {cache: false}
       - reports/curves/landmarks.csv: {cache: false}
-    metrics:
       - reports/metrics/landmarks.json: {cache: false}
 
   finder:
@@ -134,7 +133,6 @@ stages:
       - reports/results/finder/result.json: {cache: false}
       - reports/metrics/finder.provenance.json: {cache: false}
       - reports/curves/finder.csv: {cache: false}
-    metrics:
       - reports/metrics/finder.json: {cache: false}
 
   locate:
@@ -280,7 +278,6 @@ stages:
       - reports/tables/tkr: {cache: false}
       - reports/results/tkr/result.json: {cache: false}
       - reports/metrics/tkr.provenance.json: {cache: false}
-    metrics:
       - reports/metrics/tkr.json: {cache: false}
 
   shape_cohort:
@@ -412,29 +409,70 @@ stages:
       - reports/tables/shape: {cache: false}
       - reports/results/shape/result.json: {cache: false}
       - reports/metrics/shape.provenance.json: {cache: false}
-    metrics:
       - reports/metrics/shape.json: {cache: false}
 
-  grader:
-    desc: Train the KL grader and score replacement out of fold, or take ready weights.
-    cmd: PYTHONPATH=src python -m kneeoa stage grader
-    meta: {module: kneeoa.networks.train_grader}
+  prognosis:
+    desc: Train the grader's first network, and score replacement out of fold.
+    cmd: PYTHONPATH=src python -m kneeoa stage prognosis
+    meta: {module: kneeoa.networks.train_prognosis}
     params: [base, snapshots.primary, splits, grader]
     deps:
       - data/snapshots/${snapshots.primary}
       - data/tables
       - data/located
       - models/landmarks
-      - weights
-      - src/kneeoa/networks/train_grader.py
-      - src/kneeoa/networks/adopt.py
+      - src/kneeoa/networks/train_prognosis.py
       - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/graded_knees.py
       - src/kneeoa/networks/grader.py
-      - src/kneeoa/networks/grader_scores.py
       - src/kneeoa/networks/landmarks.py
       - src/kneeoa/networks/measuring.py
       - src/kneeoa/networks/replacement.py
       - src/kneeoa/networks/stored.py
+      - src/kneeoa/networks/strip.py
+      - src/kneeoa/plots/gallery.py
+      - src/kneeoa/learning
+      - src/kneeoa/imaging/alignment.py
+      - src/kneeoa/imaging/crops.py
+      - src/kneeoa/imaging/joint.py
+      - src/kneeoa/imaging/prepare.py
+      - src/kneeoa/imaging/reading.py
+      - src/kneeoa/imaging/views.py
+      - src/kneeoa/imaging/windows.py
+      - src/kneeoa/cohorts
+      - src/kneeoa/sources/locate.py
+      - src/kneeoa/sources/snapshot.py
+      - src/kneeoa/imagefiles
+      - src/kneeoa/tables
+      - src/kneeoa/runtime
+    outs:
+      - models/prognosis
+      - models/prognosis.provenance.json
+      - data/predictions/prognosis
+      - reports/curves/prognosis.csv: {cache: false}
+
+  grader:
+    desc: Train the KL grader's other networks and test them together, or take ready weights.
+    cmd: PYTHONPATH=src python -m kneeoa stage grader
+    meta: {module: kneeoa.networks.train_grader}
+    params: [base, snapshots.primary, splits, grader, ensemble]
+    deps:
+      - data/snapshots/${snapshots.primary}
+      - data/tables
+      - data/located
+      - models/landmarks
+      - models/prognosis
+      - weights
+      - src/kneeoa/networks/train_grader.py
+      - src/kneeoa/networks/adopt.py
+      - src/kneeoa/networks/exposure.py
+      - src/kneeoa/networks/graded_knees.py
+      - src/kneeoa/networks/grader.py
+      - src/kneeoa/networks/grader_scores.py
+      - src/kneeoa/networks/landmarks.py
+      - src/kneeoa/networks/measuring.py
+      - src/kneeoa/networks/stored.py
+      - src/kneeoa/networks/strip.py
       - src/kneeoa/networks/weights
       - src/kneeoa/result.py
       - src/kneeoa/plots/classification.py
@@ -469,7 +507,6 @@ stages:
       - reports/results/grader/result.json: {cache: false}
       - reports/metrics/grader.provenance.json: {cache: false}
       - reports/curves/grader.csv: {cache: false}
-    metrics:
       - reports/metrics/grader.json: {cache: false}
 
   survival:
@@ -479,7 +516,7 @@ stages:
     params: [base, studies.survival, survival]
     deps:
       - data/tables
-      - data/predictions/grader
+      - data/predictions/prognosis
       - src/kneeoa/studies/survival
       - src/kneeoa/result.py
       - src/kneeoa/plots/flow.py
@@ -498,7 +535,6 @@ stages:
       - reports/tables/survival: {cache: false}
       - reports/results/survival/result.json: {cache: false}
       - reports/metrics/survival.provenance.json: {cache: false}
-    metrics:
       - reports/metrics/survival.json: {cache: false}
 
   t2_cohort:
@@ -613,7 +649,6 @@ stages:
       - reports/tables/t2: {cache: false}
       - reports/results/t2/result.json: {cache: false}
       - reports/metrics/t2.provenance.json: {cache: false}
-    metrics:
       - reports/metrics/t2.json: {cache: false}
 
   phenotype_cohort:
@@ -722,7 +757,6 @@ stages:
       - reports/tables/phenotype: {cache: false}
       - reports/results/phenotype/result.json: {cache: false}
       - reports/metrics/phenotype.provenance.json: {cache: false}
-    metrics:
       - reports/metrics/phenotype.json: {cache: false}
 
   pain_cohort:
@@ -816,7 +850,6 @@ stages:
       - reports/tables/pain: {cache: false}
       - reports/results/pain/result.json: {cache: false}
       - reports/metrics/pain.provenance.json: {cache: false}
-    metrics:
       - reports/metrics/pain.json: {cache: false}
 
   report:
@@ -841,7 +874,7 @@ stages:
     desc: Log this experiment to W&B, offline unless local.toml says otherwise.
     cmd: PYTHONPATH=src python -m kneeoa stage publish
     meta: {module: kneeoa.report.publish}
-    params: [base, snapshots, studies, phantom, tables, splits, landmarks, finder, grader, tkr, shape, survival, t2, phenotype, pain, report]
+    params: [base, snapshots, studies, phantom, tables, splits, landmarks, finder, grader, ensemble, tkr, shape, survival, t2, phenotype, pain, report]
     deps:
       - reports/metrics
       - reports/tables
@@ -863,6 +896,7 @@ plots:
   - reports/curves/tkr_pretrain.csv: {x: epoch, y: mean_validation_loss, title: "tkr_pretrain: loss"}
   - reports/curves/tkr_train.csv: {x: epoch, y: mean_validation_loss, title: "tkr_train: loss"}
   - reports/curves/shape_train.csv: {x: epoch, y: mean_validation_loss, title: "shape_train: loss"}
+  - reports/curves/prognosis.csv: {x: epoch, y: mean_validation_loss, title: "prognosis: loss"}
   - reports/curves/grader.csv: {x: epoch, y: mean_validation_loss, title: "grader: loss"}
   - reports/curves/t2_segment.csv: {x: epoch, y: mean_validation_loss, title: "t2_segment: loss"}
   - reports/curves/phenotype_prepare.csv: {x: epoch, y: mean_validation_loss, title: "phenotype_prepare: loss"}

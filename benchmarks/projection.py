@@ -34,9 +34,7 @@ if __name__ == "__main__":
         with TemporaryDirectory() as name:
             for table in ("knees", "scans", "xray_readings", "people"):
                 COHORTS[study].to_parquet(Path(name, f"{table}.parquet"))
-            load = describe(Path(name), full[study])
+            load = describe(Path(name), full if study == "grader" else full[study])
         total = math.fsum(n * planning.operations(*network) for *network, n in load.networks)
         hours = total / ASSUMED_OPERATIONS_PER_S / 3600
-        print(
-            f"{study}: {hours:.1f} GPU-hours, {planning.COPIES * 2e-9 * load.stored_values:.0f} GB"
-        )
+        print(f"{study}: {hours:.1f} GPU-hours, {planning.disk_gb(load):.0f} GB")

@@ -97,6 +97,25 @@ grader:
     schedule: cosine
     keep_epoch: last
 
+ensemble:
+  networks:
+    - name: margins
+      design:
+        backbone: {name: efficientnet_b0.ra_in1k, stages: 4, imagenet: true}
+        columns: 448
+        rows: 192
+        gap: 0.35
+        even_contrast: true
+      train: {epochs: 20, batch_size: 32, learning_rate: 0.001, weight_decay: 0.05, optimiser: adamw, schedule: cosine, keep_epoch: last}
+    - name: resnet
+      design:
+        backbone: {name: resnet18.tv_in1k, stages: 4, imagenet: true}
+        columns: 448
+        rows: 192
+        gap: 0.0
+        even_contrast: true
+      train: {epochs: 20, batch_size: 32, learning_rate: 0.0007, weight_decay: 0.05, optimiser: adamw, schedule: cosine, keep_epoch: last}
+
 shape:
   prepare:
     landmarks: network

@@ -97,6 +97,17 @@ grader:
     schedule: cosine
     keep_epoch: last
 
+ensemble:
+  networks:
+    - name: margins
+      design:
+        backbone: {name: resnet18, stages: 1, imagenet: false}
+        columns: 48
+        rows: 32
+        gap: 0.35
+        even_contrast: true
+      train: {epochs: 2, batch_size: 16, learning_rate: 0.005, weight_decay: 0.01, optimiser: adamw, schedule: cosine, keep_epoch: last}
+
 shape:
   prepare:
     landmarks: network

@@ -97,6 +97,25 @@ grader:
     schedule: cosine
     keep_epoch: last
 
+ensemble:
+  networks:
+    - name: margins
+      design:
+        backbone: {name: efficientnet_b0.ra_in1k, stages: 3, imagenet: true}
+        columns: 256
+        rows: 112
+        gap: 0.35
+        even_contrast: true
+      train: {epochs: 12, batch_size: 16, learning_rate: 0.0015, weight_decay: 0.05, optimiser: adamw, schedule: cosine, keep_epoch: last}
+    - name: resnet
+      design:
+        backbone: {name: resnet18.tv_in1k, stages: 3, imagenet: true}
+        columns: 288
+        rows: 112
+        gap: 0.0
+        even_contrast: true
+      train: {epochs: 10, batch_size: 16, learning_rate: 0.0007, weight_decay: 0.05, optimiser: adamw, schedule: cosine, keep_epoch: last}
+
 shape:
   prepare:
     landmarks: network

@@ -101,6 +101,14 @@ def test_a_second_run_does_nothing(finished):
     assert "Data and pipelines are up to date" in finished.run("dvc", "repro")
 
 
+def test_dvc_shows_one_row_with_one_named_figure_a_study(finished):
+    names, values = (line.split() for line in finished.run("dvc", "metrics", "show").splitlines())
+    shown = dict(zip(names, values, strict=True))
+    assert len(shown) == 9
+    assert shown["data"] == "simulated"
+    assert float(shown["tkr.auc"]) == finished.json(METRICS)["dl_tl_mt"]["auc"]
+
+
 def test_more_bootstrap_draws_retrain_nothing(repository):
     repository.set({"tkr.evaluate.bootstrap_draws": 300})
     assert stages_run(repository.run("dvc", "repro")) == ["tkr_evaluate", "report", "publish"]
@@ -109,7 +117,10 @@ def test_more_bootstrap_draws_retrain_nothing(repository):
 def test_an_experiment_on_a_training_parameter_shows_in_metrics_diff(repository):
     output = repository.run("dvc", "exp", "run", "-S", "tkr.train.learning_rate=0.003")
     assert stages_run(output) == ["tkr_train", "tkr_evaluate", "report", "publish"]
-    changed = json.loads(repository.run("dvc", "metrics", "diff", "--json"))[METRICS]
+    [headline] = json.loads(repository.run("dvc", "metrics", "diff", "--json")).values()
+    assert list(headline) == ["tkr.auc"]
+    every = repository.run("dvc", "metrics", "diff", "--json", "--targets", METRICS)
+    changed = json.loads(every)[METRICS]
     assert changed["dl_tl_mt.auc"]["diff"] != 0
     assert "dl_kl_mt.auc" not in changed  # it has its own settings, and training is repeatable
     plots = repository.run("dvc", "plots", "diff", "--json")

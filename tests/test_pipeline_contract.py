@@ -14,9 +14,10 @@ from kneeoa.api.choices import use_snapshots
 from kneeoa.cohorts.development import SplitSettings
 from kneeoa.imaging.crops import CropSettings
 from kneeoa.learning.settings import Backbone, Training
+from kneeoa.networks.graded_knees import GraderSettings
 from kneeoa.networks.segmenter import SegmenterDesign
 from kneeoa.networks.train_finder import FinderSettings
-from kneeoa.networks.train_grader import GraderSettings
+from kneeoa.networks.train_grader import EnsembleSettings
 from kneeoa.networks.train_landmarks import LandmarkSettings
 from kneeoa.result import changed_settings
 from kneeoa.runtime.files import hash_path
@@ -35,6 +36,7 @@ OTHER_SECTIONS = {
     "splits": SplitSettings, "landmarks": LandmarkSettings, "finder": FinderSettings,
     "shape.prepare": PrepareSettings, "shape.networks": NetworkSettings, "shape.train": Training,
     "shape.train_joint": Training, "grader": GraderSettings, "survival": SurvivalSettings,
+    "ensemble": EnsembleSettings,
     "t2.cohort": t2.CohortSettings, "t2.segmenter": SegmenterDesign, "t2.train": Training,
     "t2.fit": t2.FitSettings, "t2.evaluate": t2.EvaluationSettings,
     "phenotype.cohort": phenotype.CohortSettings, "phenotype.crop": phenotype.CropSettings,
@@ -111,7 +113,7 @@ def test_a_preset_is_valid_and_can_be_undone(fresh, monkeypatch, preset):
         model.model_validate(lookup(params, key))
     for study in ("t2.methods", "shape.methods", "phenotype.methods", "pain.evaluate"):
         name, paper = study.partition(".")[0], import_module(f"kneeoa.studies.{study}").PUBLISHED
-        assert (changed_settings(name, params[name], paper) == []) == (preset == "published")
+        assert (changed_settings(params[name], paper) == []) == (preset == "published")
     is_published = all(
         lookup(tkr, f"{s}.{k}") == v for s in PUBLISHED for k, v in PUBLISHED[s].items()
     )

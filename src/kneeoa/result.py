@@ -33,6 +33,7 @@ class Finding:
     estimate: Estimate
     paper: float | None
     why_not_comparable: str | None = None
+    key: str = "finding"  # its name in `dvc metrics`, after the study's
 
 
 @dataclass
@@ -43,6 +44,7 @@ class Result:
     metrics: dict[str, Any] = field(default_factory=dict)
     methods: list[str] = field(default_factory=list)
     departures: list[str] = field(default_factory=list)
+    changed_settings: list[str] = field(default_factory=list)
     not_run: dict[str, str] = field(default_factory=dict)  # analysis to reason
     tables: dict[str, tuple[str, pd.DataFrame]] = field(default_factory=dict)
     figures: dict[str, tuple[str, Figure]] = field(default_factory=dict)
@@ -125,6 +127,7 @@ class Result:
             "finding": self.finding and _rounded(asdict(self.finding)),
             "methods": self.methods,
             "departures": self.departures,
+            "changed_settings": self.changed_settings,
             "not_run": self.not_run,
             "tables": [
                 {"path": f"{tables}/{name}.csv", "caption": caption}
@@ -142,10 +145,10 @@ class Result:
         write_json(stage.output(f"reports/results/{self.study}/result.json"), summary)
 
 
-def changed_settings(study: str, used: dict[str, Any], published: dict[str, Any]) -> list[str]:
-    """A departure for each parameter that differs from the paper's."""
+def changed_settings(used: dict[str, Any], published: dict[str, Any]) -> list[str]:
+    """A sentence for each parameter that differs from the paper's."""
     return [
-        f"{study}.{section}.{key} is {used[section].get(key)}; the paper has {value}."
+        f"{section}.{key} is {used[section].get(key)}; the paper has {value}."
         for section, values in published.items()
         for key, value in values.items()
         if section in used and used[section].get(key) != value

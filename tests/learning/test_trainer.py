@@ -123,7 +123,7 @@ def test_a_saved_network_comes_back_whole():
     save_network(network, Path("line.safetensors"), "line", {"simulated": True})
     weights, description = load_weights(Path("line.safetensors"), "line")
     torch.testing.assert_close(weights, dict(network.state_dict()))
-    assert description == {"format_version": 1, "kind": "line", "simulated": True}
+    assert description == {"format_version": 2, "kind": "line", "simulated": True}
     with pytest.raises(InputError, match="Expected a finder"):
         load_weights(Path("line.safetensors"), "finder")
 

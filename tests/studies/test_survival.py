@@ -18,7 +18,7 @@ def test_absolute_risk_is_calibrated_under_censoring():
 
 
 def test_no_network_behind_a_score_saw_that_person(finished):
-    scored = finished.parquet("data/predictions/grader/replacement.parquet")
+    scored = finished.parquet("data/predictions/prognosis/replacement.parquet")
     assert not set(scored["person_id"]) & set(
         finished.parquet("models/landmarks/people.parquet")["person_id"]
     )

@@ -12,11 +12,11 @@ from kneeoa.api.films import Row, rows_for
 from kneeoa.api.knees import WIDTH_COLUMNS, measure_film, networks, row_of
 from kneeoa.imagefiles.headers import read_header
 from kneeoa.imagefiles.radiographs import Radiograph
-from kneeoa.imaging.views import cut_views, standardise
 from kneeoa.learning.activation import grad_cam
-from kneeoa.networks.grader import CHANCES, GRADES, GraderNetwork, chosen_grade, frame, load_grader
+from kneeoa.networks.grader import CHANCES, Grader, chosen_grade, load_grader
 from kneeoa.networks.landmarks import Contours
 from kneeoa.networks.stored import shipped
+from kneeoa.networks.strip import GRADES, StripNetwork, cut_strips, frame
 
 COLUMNS = [
     "file", "side", "status", "kl", *CHANCES, "p_oa", "tkr_score", *WIDTH_COLUMNS, "spacing_tag",
@@ -36,7 +36,7 @@ def grade_files(
 
     def describe(film: Radiograph, path: Path, stem: str) -> list[Row]:
         rows = []
-        for number, measured in enumerate(measure_film(film), 1):
+        for number, measured in enumerate(measure_film(film, facts["window_size"]), 1):
             rows.append(row := row_of(measured, film))
             if measured.window is None:
                 continue
@@ -48,7 +48,8 @@ def grade_files(
             elif "oai" in facts["sources"] and _is_oai(path):
                 row["note"] = SAW_OAI
             if pictures:
-                _draw(pictures / f"{stem}-{number}-{row['side']}.png", grader, measured.window, row)
+                picture = pictures / f"{stem}-{number}-{row['side']}.png"
+                _draw(picture, grader.networks[0], measured.window, row)
         return rows
 
     networks()
@@ -63,14 +64,9 @@ def _is_oai(path: Path) -> bool:
     return bool(OAI_PERSON.search(named) or re.fullmatch(r"0?166\d{8}", header.accession))
 
 
-def _strip(grader: GraderNetwork, window: Contours) -> torch.Tensor:
-    size = grader.design.rows, grader.design.columns
-    return cut_views(torch.from_numpy(window.windows), *frame(window.points), *size)
-
-
 @torch.no_grad()
-def _grade(grader: GraderNetwork, window: Contours) -> Row:
-    found = grader({"strip": _strip(grader, window)})
+def _grade(grader: Grader, window: Contours) -> Row:
+    found = grader(torch.from_numpy(window.windows), window.points)
     chances = found["logits"][0].double().softmax(0).numpy()
     return dict(zip(CHANCES, chances, strict=True)) | {
         "kl": chosen_grade(chances),
@@ -79,15 +75,16 @@ def _grade(grader: GraderNetwork, window: Contours) -> Row:
     }
 
 
-def _draw(path: Path, grader: GraderNetwork, window: Contours, row: Row) -> None:
+def _draw(path: Path, network: StripNetwork, window: Contours, row: Row) -> None:
     from kneeoa.api.pictures import save_knee  # matplotlib is slow to import
 
-    strip, (centre, axis) = _strip(grader, window), (part.numpy() for part in frame(window.points))
+    strip = cut_strips(torch.from_numpy(window.windows), window.points, network.design)
+    centre, axis = (part.numpy() for part in frame(window.points))
     with torch.no_grad():
-        maps = grader.trunk(standardise(strip))
+        maps = network.trunk(network.normalise(strip))
 
     def severity(found: torch.Tensor) -> torch.Tensor:
-        return grader.head(grader.pool(found)) @ (torch.arange(GRADES) - (GRADES - 1) / 2)
+        return network.head(network.pool(found)) @ (torch.arange(GRADES) - (GRADES - 1) / 2)
 
     rows, columns = strip.shape[1:]
     pixels, heat = strip[0].numpy(), grad_cam(maps, severity, (rows, columns))[0]

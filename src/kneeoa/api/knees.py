@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ from kneeoa.networks.landmarks import (
 )
 from kneeoa.networks.stored import shipped
 
-WINDOW_SIZE = 288
+WINDOW_SIZE = 288  # the least, for the shipped landmarks
 # Landmark confidence: under the first it is no joint, and over the second it is one for sure.
 NO_JOINT, SURE_JOINT = 0.4, 0.7
 WIDTHS = {"medial_minimum": "jsw_min", "lateral": "jsw_lateral", "medial": "jsw_medial"}
@@ -47,34 +47,33 @@ def networks() -> tuple[FinderNetwork, LandmarkNetwork]:
     return load_finder(shipped("finder")), load_landmarks(shipped("landmarks"))
 
 
-def measure_film(film: Radiograph) -> list[Measured]:
+def measure_film(film: Radiograph, window_size: int = WINDOW_SIZE) -> list[Measured]:
     """Each knee of a whole film or a ready crop, with the shipped networks."""
     small = overview(film.pixels)
+    measure = partial(_measure, film, size=max(window_size, WINDOW_SIZE))
     # A picture does not say whether it is a negative.
     knees = find_knees(networks()[0], small) or find_knees(networks()[0], 1 - small)
-    measured = [Measured(k, None, None) if k.has_implant else _measure(film, k) for k in knees]
+    measured = [Measured(k, None, None) if k.has_implant else measure(k) for k in knees]
     measured = [m for m in measured if m.confidence is None or m.confidence >= NO_JOINT]
     if knees:
         return measured
     # A crop cut too tightly for the finder still has a joint for the landmarks to find.
     middle = Knee(0.5, 0.55, 0.85, score=0, p_left=0, p_implant=0)
-    tried = [_measure(film, replace(middle, p_left=p_left)) for p_left in (0, 1)]
+    tried = [measure(replace(middle, p_left=p_left)) for p_left in (0, 1)]
     best = max(tried, key=lambda found: found.confidence or 0)
     return [best] if (best.confidence or 0) >= SURE_JOINT else []
 
 
-def _measure(film: Radiograph, knee: Knee) -> Measured:
+def _measure(film: Radiograph, knee: Knee, size: int) -> Measured:
     (rows, columns), spacing = film.pixels.shape, film.spacing_mm or (1, 1)
     width = VIEW_WIDTHS * knee.width * columns * spacing[1]
-    settings = CropSettings(
-        width_mm=width, columns=WINDOW_SIZE, rows=WINDOW_SIZE, max_excluded_share=0
-    )
+    settings = CropSettings(width_mm=width, columns=size, rows=size, max_excluded_share=0)
     crop = cut_knee(film.pixels, spacing, knee.centre(rows / columns), settings)
     is_left = knee.side == "left" if knee.side else knee.p_left > 0.5
     found = find_contours(
         networks()[1], np.array([crop.pixels[:, ::-1] if is_left else crop.pixels])
     )
-    inside, (left, top, span_x, span_y) = found.points[0] / WINDOW_SIZE, crop.box
+    inside, (left, top, span_x, span_y) = found.points[0] / size, crop.box
     x = left + span_x * (1 - inside.real if is_left else inside.real)
     return Measured(knee, x + 1j * (top + span_y * inside.imag), float(found.confidence[0]), found)
 

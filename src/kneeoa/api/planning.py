@@ -45,16 +45,17 @@ def plan() -> pd.DataFrame:
             reason = status["reason"].partition("\n")[0]
             rows.append({"study": study, "cohort": f"Not run. {reason}"})
     if params["grader"]["weights"] == "train":
-        loads["grader"] = workloads.grader(TABLES, params["grader"])
+        loads["grader"] = workloads.grader(TABLES, params)
     sizes = pd.read_parquet(TABLES / "images.parquet").groupby("view")["size_bytes"].mean()
     speed = _operations_per_second() * max(1, len(gpus()))
     for study, load in loads.items():
-        estimate = {
-            "hours": _seconds(load, sizes, speed) / 3600,
-            "disk_gb": COPIES * 2 * load.stored_values / 1e9,
-        }
+        estimate = {"hours": _seconds(load, sizes, speed) / 3600, "disk_gb": disk_gb(load)}
         rows.append({"study": study, "cohort": load.cohort, **estimate})
     return pd.DataFrame(rows, columns=["study", "cohort", "hours", "disk_gb"])
+
+
+def disk_gb(load: Workload) -> float:
+    return COPIES * 2 * load.stored_values / 1e9
 
 
 def _seconds(load: Workload, sizes: pd.Series, speed: float) -> float:

@@ -133,17 +133,20 @@ def pain(cohort: Path, params: Params) -> Workload:
 
 
 def grader(tables: Path, params: Params) -> Workload:
-    readings, design = pd.read_parquet(tables / "xray_readings.parquet"), params["design"]
+    """It takes all of params.yaml."""
+    readings, first = pd.read_parquet(tables / "xray_readings.parquet"), params["grader"]
     knees = int((readings["kl"].notna() & (readings["month"] == 0)).sum())
     is_followed = pd.read_parquet(tables / "people.parquet")["last_contact_month"].notna().any()
-    passes = (params["folds"] - 1 if is_followed else 1) * _passes(0.75 * knees, params["train"])
-    passes += _passes(0.75 * knees, params["refit"])
-    network = _trunk(design["backbone"]), (design["rows"], design["columns"]), passes
+    passes = (first["folds"] - 1 if is_followed else 1) * _passes(0.75 * knees, first["train"])
+    trained = [(first["design"], passes + _passes(0.75 * knees, first["refit"]))] + [
+        (member["design"], _passes(0.75 * knees, member["train"]))
+        for member in params["ensemble"]["networks"].values()
+    ]
     return Workload(
         f"{knees:,} graded knees",
         {"knee_frontal": knees // 2},
-        knees * params["windows"]["size"] ** 2,
-        [network],
+        knees * first["windows"]["size"] ** 2,
+        [(_trunk(d["backbone"]), (d["rows"], d["columns"]), count) for d, count in trained],
     )
 
 

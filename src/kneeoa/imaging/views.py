@@ -23,9 +23,14 @@ def sample_at(images: Tensor, positions: Tensor) -> Tensor:
 
 def cut_views(images: Tensor, centres: Tensor, axes: Tensor, rows: int, columns: int) -> Tensor:
     """Views whose width runs along `axes`, a vector from their left edge to their right."""
-    positions = centres[:, None, None] + axes[:, None, None] * view_grid(rows, columns)
+    return cut_along(images, centres, axes, view_grid(rows, columns), columns)
+
+
+def cut_along(images: Tensor, centres: Tensor, axes: Tensor, grid: Tensor, steps: float) -> Tensor:
+    """Views at the positions `grid`, which has `steps` pixels to the length of an axis."""
+    positions = centres[:, None, None] + axes[:, None, None] * grid
     # Averaging first keeps fine texture from aliasing in a much smaller view.
-    if (factor := int(axes.abs().median() / columns)) > 1:
+    if (factor := int(axes.abs().median() / steps)) > 1:
         images = functional.avg_pool2d(images.float(), factor)
         positions = positions / factor
     return sample_at(images, positions)
@@ -51,3 +56,10 @@ def local_mean(images: Tensor, size: int) -> Tensor:
         length = images.shape[axis]
         images = (sums.narrow(axis, size, length) - sums.narrow(axis, 0, length)) / size
     return images
+
+
+def local_contrast(images: Tensor, size: int) -> Tensor:
+    """Detail finer than `size`, with faint parts raised towards the strength of the others."""
+    detail = images - local_mean(images, size)
+    strength = local_mean(detail.abs(), 2 * size + 1)
+    return detail / (strength + strength.mean((1, 2), keepdim=True) / 2 + 1e-4)

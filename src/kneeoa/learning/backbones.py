@@ -5,6 +5,7 @@ import os
 import torch
 from torch import Tensor, nn
 
+from kneeoa.learning.migrations import drop_unused_blocks
 from kneeoa.learning.settings import Backbone
 from kneeoa.runtime.errors import InputError
 
@@ -32,6 +33,9 @@ class Trunk(nn.Module):
                 "without internet, copy the Hugging Face cache there and set HF_HUB_OFFLINE=1."
             ) from error
         self.channels: int = self.stages.feature_info.channels()[0]
+        if hasattr(self.stages, "blocks"):  # EfficientNets would also run the later, unused ones
+            del self.stages.blocks[self.stages.feature_info.get("stage")[0] :]
+            self.stages.register_load_state_dict_pre_hook(drop_unused_blocks)
         self.to(memory_format=torch.channels_last)
 
     def forward(self, images: Tensor) -> Tensor:

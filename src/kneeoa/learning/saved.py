@@ -8,10 +8,11 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from kneeoa.learning.migrations import migrate
 from kneeoa.runtime.errors import InputError
 from kneeoa.runtime.files import atomic
 
-MODEL_FORMAT = 1
+MODEL_FORMAT = 2
 
 
 def save_network(network: nn.Module, path: Path, kind: str, description: dict[str, Any]) -> None:
@@ -20,7 +21,7 @@ def save_network(network: nn.Module, path: Path, kind: str, description: dict[st
         name: value.cpu().contiguous().clone() for name, value in network.state_dict().items()
     }
     # One key, because safetensors writes several in no fixed order and the hash would vary.
-    header = {"kneeoa": json.dumps({"format_version": MODEL_FORMAT, "kind": kind, **description})}
+    header = {"kneeoa": json.dumps(description | {"format_version": MODEL_FORMAT, "kind": kind})}
     with atomic(path) as partial:
         save_file(weights, partial, header)
 
@@ -42,4 +43,4 @@ def load_weights(path: Path, kind: str) -> tuple[dict[str, Tensor], dict[str, An
         )
     if description["kind"] != kind:
         raise InputError(f"Expected a {kind} network in {path}, and found a {description['kind']}.")
-    return weights, description
+    return migrate(weights, description)

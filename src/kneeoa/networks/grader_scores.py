@@ -1,16 +1,16 @@
 """How well the grader does on people whom it never learnt from."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kneeoa.cohorts.development import TUNING
-from kneeoa.networks.grader import CHANCES, GRADES, chosen_grade
+from kneeoa.networks.grader import CHANCES, chosen_grade
+from kneeoa.networks.strip import GRADES, StripDesign
 from kneeoa.plots import classification
 from kneeoa.plots.style import COLOURS
-from kneeoa.result import Result
+from kneeoa.result import Finding, Result
 from kneeoa.runtime.stage import Stage
 from kneeoa.stats.agreement import weighted_kappa
 from kneeoa.stats.bootstrap import Bootstrap, weighted_mean
@@ -20,13 +20,21 @@ HEADLINE = ["kappa_quadratic", "accuracy", "auc"]
 DRAWS = 2000
 
 
-def report_grading(stage: Stage, result: Result, knees: pd.DataFrame, used: dict[str, Any]) -> None:
+def report_grading(
+    stage: Stage,
+    result: Result,
+    knees: pd.DataFrame,
+    networks: list[tuple[StripDesign, int]],
+    training_knees: int,
+) -> None:
+    """`networks` has each one's design and epochs."""
     knees = knees.assign(
         kl=knees["kl"].astype(int),
         grade=chosen_grade(knees[CHANCES].to_numpy()),
         p_oa=knees[CHANCES[2:]].sum(axis=1),
     )
     rows, parts = [], dict(iter(knees.groupby("part")))
+    main = min(parts, key=lambda part: (part == TUNING, part))
     for part, members in parts.items():
         bootstrap = Bootstrap(pd.factorize(members["person_id"])[0], DRAWS, stage.seed)
         found = {name: bootstrap.interval(of) for name, of in _statistics(members).items()}
@@ -36,31 +44,39 @@ def report_grading(stage: Stage, result: Result, knees: pd.DataFrame, used: dict
         ]
         if part != TUNING:
             result.metrics[part] = {name: found[name].value for name in HEADLINE}
+        if part == main:
+            question, measure = "Does it grade as the readers do?", f"Quadratic kappa, {main} set"
+            result.finding = Finding(question, measure, found[HEADLINE[0]], None, key="kappa")
     result.add_table("grading", "Grading KL; the AUC is for KL 2 or more", pd.DataFrame(rows))
-    name = min(parts, key=lambda part: (part == TUNING, part))
-    test = parts[name]
-    grades = {f"The {name} set": (test["kl"].to_numpy(), test["grade"].to_numpy())}
+    test = parts[main]
+    grades = {f"The {main} set": (test["kl"].to_numpy(), test["grade"].to_numpy())}
     result.figures["confusion"] = (
         "Recorded against predicted KL grade",
         classification.confusion(grades, GRADES),
     )
     curve = classification.Curve((test["kl"] >= 2).to_numpy(), test["p_oa"].to_numpy(), COLOURS[0])
-    figure = classification.calibration({"Grader": curve}, f"KL 2 or more in the {name} set")
+    figure = classification.calibration({"Grader": curve}, f"KL 2 or more in the {main} set")
     result.figures["calibration"] = "Calibration of the probability of osteoarthritis", figure
     result.add_curves({"grader": (curve.is_case, curve.scores)})
     result.add_subgroups(
         stage, "Quadratic kappa", test, "kl", lambda g: _statistics(g)[HEADLINE[0]]
     )
-    design = used["design"]
     result.methods.append(
-        f"The grader is {design['backbone']['stages']} stages of {design['backbone']['name']} on a "
-        f"strip of {design['columns']} by {design['rows']} pixels across the joint, levelled by "
-        f"the landmarks. It learnt from {used['knees']:,} knees with an ordinal loss, for "
-        f"{used['train']['epochs']} epochs. Its probabilities were calibrated by one temperature "
-        f"on {len(parts[TUNING]):,} knees of other people. Intervals are 95% percentiles of "
-        f"{DRAWS:,} bootstrap draws of people."
+        "The grader averages the logits of networks on strips across the joint, levelled by the "
+        f"landmarks: {'; '.join(_describe(*network) for network in networks)}. They learnt from "
+        f"{training_knees:,} knees with an ordinal loss. Each, and then their mean, was calibrated "
+        f"by one temperature on {len(parts[TUNING]):,} knees of other people. Intervals are 95% "
+        f"percentiles of {DRAWS:,} bootstrap draws of people."
     )
     result.write(stage)
+
+
+def _describe(design: StripDesign, epochs: int) -> str:
+    return (
+        f"{design.backbone.stages} stages of {design.backbone.name} on {design.columns} by "
+        f"{design.rows} pixels of the {'margins' if design.gap else 'whole joint'}"
+        f"{' with evened contrast' if design.even_contrast else ''}, for {epochs} epochs"
+    )
 
 
 def _statistics(knees: pd.DataFrame) -> dict[str, Callable[[np.ndarray], np.ndarray]]:

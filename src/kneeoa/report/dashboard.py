@@ -37,7 +37,7 @@ PANELS = {
         "pain_train",
     ),
     "survival": (["image.c_index", "kl.c_index"], "discrimination", None),
-    "grader": (["test.kappa_quadratic", "val.kappa_quadratic"], "grading", "grader"),
+    "grader": (["test.kappa_quadratic", "val.kappa_quadratic"], "grading", "(prognosis|grader)"),
 }
 WITHOUT_ROC = ("t2", "survival")
 

@@ -58,7 +58,10 @@ def run(stage: Stage) -> None:
     )
     with atomic(stage.output("reports/index.html")) as partial:
         partial.write_text(page, encoding="utf-8")
-    values = {s["name"]: s["finding"]["estimate"]["value"] for s in sections if s["finding"]}
+    findings = {section["name"]: section["finding"] for section in sections if section["finding"]}
+    values = {
+        name: {f.get("key", "finding"): f["estimate"]["value"]} for name, f in findings.items()
+    }
     data = "simulated" if stage.is_simulated else "real"
     write_json(stage.output("reports/findings.json"), {"data": data, **values})
 
@@ -77,8 +80,7 @@ def _section(name: str, results: Path, metrics: Path, settings: ReportSettings) 
         if not Path(entry["path"]).stem.startswith("curve_")
         and entry["caption"] not in result["not_run"]
     ]
-    finding, departures = result.get("finding"), result.get("departures", [])
-    changed = [line for line in departures if line.startswith(f"{name}.")]
+    finding = result.get("finding")
     return result | {
         "name": name,
         "title": result.get("title") or (STUDIES | NETWORKS).get(name, name),
@@ -86,8 +88,8 @@ def _section(name: str, results: Path, metrics: Path, settings: ReportSettings) 
         "ours": finding and tables.interval(*finding["estimate"].values()),
         "paper": finding and tables.number(finding["paper"]),
         "verdict": verdict(result),
-        "departures": [line for line in departures if line not in changed],
-        "changed_settings": [line.removeprefix(f"{name}.") for line in changed],
+        "departures": result.get("departures", []),
+        "changed_settings": result.get("changed_settings", []),
         "cohort": [item for item in items if Path(item["path"]).stem in COHORT_PARTS],
         "results": [item for item in items if Path(item["path"]).stem not in COHORT_PARTS],
         "hidden_figures": len(result.get("figures", [])) - len(figures),

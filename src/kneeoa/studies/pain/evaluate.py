@@ -55,8 +55,8 @@ def run(stage: Stage) -> None:
     result.figures["maps"] = "Grad-CAM of the first held-out person in each class", figure
     result.figures_with_images.add("maps")
     result.methods = _methods(used, len(knees), len(tested), settings)
+    result.changed_settings = changed_settings(used, PUBLISHED)
     result.departures = [
-        *changed_settings("pain", used, PUBLISHED),
         "Moderate pain ends where severe begins; the paper's classes overlap.",
         "The no-skill and the age, sex and BMI models, the intervals, the permutation importance "
         "and the control maps are not in the paper.",
@@ -131,6 +131,7 @@ def _score(
         Estimate.from_columns(table.set_index("feature_set").loc["moaks"], "macro_auc"),
         PAPER_AUC,
         why_not_comparable(macro_averaging_where_the_paper_states_none=True),
+        key="macro_auc",
     )
 
 

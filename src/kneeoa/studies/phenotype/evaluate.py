@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from statsmodels.stats.contingency_tables import mcnemar
 
-from kneeoa.result import Finding, Result
+from kneeoa.result import Finding, Result, changed_settings
 from kneeoa.runtime.files import read_json
 from kneeoa.runtime.stage import Stage
 from kneeoa.stats.bootstrap import Bootstrap, Estimate, weighted_mean
@@ -90,6 +90,7 @@ def run(stage: Stage) -> None:
             gain,
             None,
             "The paper does not score the unadapted model.",
+            key="auc_gain",
         )
     features = {
         name: dict(np.load(trained / f"features-{name}.npz")) for name in used["phenotypes"]
@@ -97,6 +98,7 @@ def run(stage: Stage) -> None:
     result.figures["features"] = "Features before and after adaptation", figures.embedding(features)
     result.methods = methods.methods(used, scans)
     result.departures = methods.departures(used, scans)
+    result.changed_settings = changed_settings(used, methods.PUBLISHED)
     result.write(stage)
 
 

@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from kneeoa.result import changed_settings
 from kneeoa.studies.phenotype.settings import SOURCE, TARGET
 
 PUBLISHED = {
@@ -54,7 +53,7 @@ def methods(used: dict[str, Any], scans: pd.DataFrame) -> list[str]:
 
 
 def departures(used: dict[str, Any], scans: pd.DataFrame) -> list[str]:
-    text = changed_settings("phenotype", used, PUBLISHED)
+    text = []
     if set(scans.loc[scans["domain"] == TARGET, "role"]) == {"primary"}:
         text.append(
             "The target is this snapshot's 2D IW-TSE; the paper's is a hospital's 3D scans."

@@ -8,7 +8,7 @@ import pandas as pd
 
 from kneeoa.cohorts.development import TRAIN
 from kneeoa.imaging.crops import USUAL_TIBIA_MM
-from kneeoa.result import Finding, Result, why_not_comparable
+from kneeoa.result import Finding, Result, changed_settings, why_not_comparable
 from kneeoa.runtime.files import read_json
 from kneeoa.runtime.stage import Stage
 from kneeoa.stats.bootstrap import Bootstrap, Estimate
@@ -50,6 +50,7 @@ def run(stage: Stage) -> None:
     result.figures["method"] = "Landmarks, distances and patches", figure
     _show_importance(result, np.load(trained / "importance.npy"), knee)
     result.methods, result.departures = methods.methods(used, usable), methods.departures(used)
+    result.changed_settings = changed_settings(used, methods.PUBLISHED)
     result.write(stage)
 
 
@@ -87,6 +88,7 @@ def _headline(stage: Stage, result: Result, knees: pd.DataFrame, used: dict[str,
         Estimate.from_columns(table[table["model"] == "fusion"].iloc[0], "auc"),
         PAPER_AUC,
         why_not_comparable(no_test_on_MOST=set(knees["source"]) != {"most"}),
+        key="auc",
     )
     result.add_subgroups(
         stage, "AUC of fusion", knees, "has_oa", lambda g: weighted_auc(g["has_oa"], g["fusion"])

@@ -5,7 +5,6 @@ from typing import Any
 import pandas as pd
 
 from kneeoa.cohorts.development import TRAIN
-from kneeoa.result import changed_settings
 
 PUBLISHED = {
     "prepare": {"patch": "tibial"},
@@ -45,7 +44,7 @@ def methods(used: dict[str, Any], knees: pd.DataFrame) -> list[str]:
 
 def departures(used: dict[str, Any]) -> list[str]:
     prepare = used["prepare"]
-    text = changed_settings("shape", used, PUBLISHED)
+    text = []
     if used["networks"]["choose_epoch_on"] == "external":
         text.append(
             "As in the paper, epochs were chosen on the external set, so its AUCs are optimistic."

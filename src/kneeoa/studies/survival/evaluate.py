@@ -37,9 +37,7 @@ def run(stage: Stage) -> None:
     tables, seed = read_tables(stage.input("data/tables") / "primary"), stage.seed
     if not stage.is_on("studies.survival"):
         raise NotRun("The study is switched off: `studies.survival` is false.")
-    folder = stage.input("data/predictions/grader")
-    if not (folder / "replacement.parquet").exists():
-        raise NotRun("It needs out-of-fold scores, so `grader.weights` must be train.")
+    folder = stage.input("data/predictions/prognosis")
     knees = pd.read_parquet(folder / "replacement.parquet")
     if knees.empty:
         raise NotRun("Too few knees have a radiograph and a known outcome.")
@@ -143,7 +141,7 @@ def _discriminate(
         result.metrics[name] = {"c_index": index.value}
     question = "How well can the time to replacement be ranked?"
     result.finding = Finding(
-        question, f"C-index of {LABELS[name]}", index, None, "No paper has it."
+        question, f"C-index of {LABELS[name]}", index, None, "No paper has it.", key="c_index"
     )
     result.add_table(
         "discrimination", "Ranking the time to replacement, out of fold", pd.DataFrame(rows)

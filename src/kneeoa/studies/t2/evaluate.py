@@ -8,7 +8,7 @@ import pandas as pd
 
 from kneeoa.cohorts.development import TRAIN
 from kneeoa.imaging.t2.outcomes import OUTCOMES
-from kneeoa.result import Finding, Result, why_not_comparable
+from kneeoa.result import Finding, Result, changed_settings, why_not_comparable
 from kneeoa.runtime.files import read_json
 from kneeoa.runtime.stage import Stage
 from kneeoa.stats.bootstrap import Bootstrap, Estimate
@@ -53,6 +53,7 @@ def run(stage: Stage) -> None:
     _headline(result, scans, names)
     result.methods = methods.methods(used, len(scans), people)
     result.departures = methods.departures(used)
+    result.changed_settings = changed_settings(used, methods.PUBLISHED)
     for name, (caption, table) in result.tables.items():
         if name.startswith(("table", "prediction", "comparisons")) and name != "table1":
             result.tables[name] = caption, table.assign(t2_model=used["fit"]["model"])
@@ -185,7 +186,9 @@ def _headline(result: Result, scans: pd.DataFrame, names: list[str]) -> None:
         if (row["outcome"], row.get("factor")) == (FEMUR, "age_years"):
             question, measure = "Does cartilage T2 rise with age?", "Lateral femoral T2, ms a year"
             slope = Estimate.from_columns(row, "coefficient")
-            result.finding = Finding(question, measure, slope, PAPER_MS_PER_YEAR, caveat)
+            result.finding = Finding(
+                question, measure, slope, PAPER_MS_PER_YEAR, caveat, key="ms_a_year"
+            )
     for row in result.tables["table4"][1].to_dict("records"):
         which = row["compartment"], row["horizon_months"], row["adjusted_for_kl"], row.get("factor")
         if which == (FEMUR, HORIZONS[0], False, "Q4"):
@@ -195,4 +198,5 @@ def _headline(result: Result, scans: pd.DataFrame, names: list[str]) -> None:
                 Estimate.from_columns(row, "odds_ratio"),
                 PAPER_ODDS,
                 caveat,
+                key="odds_ratio",
             )

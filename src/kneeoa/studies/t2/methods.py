@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from kneeoa.result import changed_settings
 from kneeoa.studies.t2.settings import SHORT
 
 PUBLISHED = {
@@ -46,7 +45,7 @@ def methods(used: dict[str, Any], scans: int, people: int) -> list[str]:
 
 
 def departures(used: dict[str, Any]) -> list[str]:
-    text = changed_settings("t2", used, PUBLISHED)
+    text = []
     if lacking := [SHORT[name] for name in SHORT if name not in used["structures"]]:
         text.append(f"The masks have no {', '.join(lacking)}, so every model does without.")
     if used["fit"]["model"] == "epg":

@@ -64,6 +64,7 @@ def run(stage: Stage) -> None:
         _show_networks(result, scored, trained)
     result.methods = methods.methods(used, scored, external)
     result.departures = methods.departures(used, scored, images)
+    result.changed_settings = changed_settings(used, methods.PUBLISHED)
     result.write(stage)
 
 
@@ -126,9 +127,10 @@ def _headline(stage: Stage, result: Result, scored: Scored, used: dict[str, Any]
         PAPER_AUC,
         why_not_comparable(
             another_model=model != "dl_tl_mt",
-            another_backbone_or_image_size=bool(changed_settings("tkr", used, sizes)),
+            another_backbone_or_image_size=bool(changed_settings(used, sizes)),
             people_from_outside_OAI=set(knees["source"]) != {"oai"},
         ),
+        key="auc",
     )
     what = f"AUC of {LABELS[model]}"
     result.add_subgroups(

@@ -4,7 +4,6 @@ from typing import Any
 
 import pandas as pd
 
-from kneeoa.result import changed_settings
 from kneeoa.studies.tkr.scores import LABELS, Scored
 from kneeoa.studies.tkr.settings import PRETRAINED
 from kneeoa.tables.schema import FROM_KNEE
@@ -83,7 +82,7 @@ def methods(used: dict[str, Any], scored: Scored, external: Scored) -> list[str]
 
 def departures(used: dict[str, Any], scored: Scored, prepared: pd.DataFrame) -> list[str]:
     knees = scored.knees
-    text = changed_settings("tkr", used, PUBLISHED)
+    text = []
     if scored.networks and not used["backbone"]["imagenet"]:
         text.append("ImageNet weights are off, so DL-TL-MT and DL-TL start at random, like DL.")
     shown = prepared[prepared["exclusion"].isna()]
