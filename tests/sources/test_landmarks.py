@@ -73,3 +73,8 @@ def test_a_damaged_or_orphaned_file_is_reported(film):
     write(f"{FILM}.pts", "version: 1\n{\n1 2\n}\n")
     with pytest.raises(InputError, match="74 points"):
         ingest()
+
+
+def test_kneels_identifier_is_read_after_a_program_made_it_a_float(film):
+    write("kneel.csv", KNEEL.replace("9000001,", "9000001.0,"))
+    assert len(points("left")) == 16

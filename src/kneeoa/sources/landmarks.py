@@ -12,7 +12,7 @@ import pandas as pd
 
 from kneeoa.runtime.errors import InputError
 from kneeoa.sources.annotations import ADVICE, first_line_words, path_key
-from kneeoa.sources.cells import categories
+from kneeoa.sources.cells import categories, undo_float
 from kneeoa.sources.textfiles import read_columns
 from kneeoa.sources.variables import Findings
 from kneeoa.tables.schema import KNEE_VISIT, POINTS, TIBIAL_POINTS
@@ -83,7 +83,7 @@ def _read_kneel(path: Path) -> pd.DataFrame:
             f"Expected 16 points and a box in every row of {path.name}. {ADVICE}"
         ) from error
     x = np.where(side.isin(["left"]).to_numpy()[:, None], right - x, left + x)
-    knees = pd.DataFrame({"person_id": cells["subject_id"], "side": side})
+    knees = pd.DataFrame({"person_id": undo_float(cells["subject_id"]), "side": side})
     return knees.merge(pd.DataFrame({"point": KNEEL_POINTS}), how="cross").assign(
         x=(x.ravel() - KNEEL_PADDING) * KNEEL_SPACING_MM,
         y=((top + y).ravel() - KNEEL_PADDING) * KNEEL_SPACING_MM,
