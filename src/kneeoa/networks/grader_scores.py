@@ -73,7 +73,7 @@ def report_grading(
 
 def _describe(design: StripDesign, epochs: int) -> str:
     return (
-        f"{design.backbone.stages} stages of {design.backbone.name} on {design.columns} by "
+        f"{design.backbone.name} up to stage {design.backbone.stages}, on {design.columns} by "
         f"{design.rows} pixels of the {'margins' if design.gap else 'whole joint'}"
         f"{' with evened contrast' if design.even_contrast else ''}, for {epochs} epochs"
     )
