@@ -422,6 +422,7 @@ stages:
       - data/located
       - models/landmarks
       - src/kneeoa/networks/train_prognosis.py
+      - src/kneeoa/networks/calibration.py
       - src/kneeoa/networks/exposure.py
       - src/kneeoa/networks/graded_knees.py
       - src/kneeoa/networks/grader.py
@@ -465,6 +466,7 @@ stages:
       - weights
       - src/kneeoa/networks/train_grader.py
       - src/kneeoa/networks/adopt.py
+      - src/kneeoa/networks/calibration.py
       - src/kneeoa/networks/exposure.py
       - src/kneeoa/networks/graded_knees.py
       - src/kneeoa/networks/grader.py

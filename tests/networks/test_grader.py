@@ -15,8 +15,8 @@ from support.repository import PROJECT
 
 from kneeoa.imaging.joint import LATERAL_CORNER, MEDIAL_CORNER
 from kneeoa.imaging.views import local_contrast
-from kneeoa.networks.graded_knees import best_temperature
-from kneeoa.networks.grader import Grader, load_grader, save_grader
+from kneeoa.networks.calibration import best_shares, best_temperature
+from kneeoa.networks.grader import Grader, chosen_grade, load_grader, save_grader
 from kneeoa.networks.strip import StripDesign, StripNetwork, cut_strips
 from kneeoa.networks.train_grader import EnsembleSettings
 from kneeoa.runtime.params import read_yaml
@@ -54,17 +54,17 @@ def test_evened_contrast_shows_a_faint_edge_whatever_the_shading():
     assert np.corrcoef(plain[20:100], evened[20:100])[0, 1] > 0.999
 
 
-def test_a_saved_ensemble_averages_its_networks_and_ranks_surgery_by_the_first():
+def test_a_saved_ensemble_weighs_its_networks_and_ranks_surgery_by_the_first():
     designs = design(), design(gap=0.4, even_contrast=True)
     grader = Grader([StripNetwork(one) for one in designs]).eval()
-    grader.temperature.fill_(2)
+    grader.shares.copy_(torch.tensor([0.25, 0.5]))
     first, second = (
         network({"strip": cut_strips(WINDOWS, level_knees(), network.design)})
         for network in grader.networks
     )
     save_grader(grader, Path("grader.safetensors"), {})
     found = load_grader(Path("grader.safetensors"))[0](WINDOWS, level_knees())
-    torch.testing.assert_close(found["logits"], (first["logits"] + second["logits"]) / 4)
+    torch.testing.assert_close(found["logits"], first["logits"] / 4 + second["logits"] / 2)
     torch.testing.assert_close(found["tkr"], first["tkr"])
 
 
@@ -90,6 +90,18 @@ def test_calibration_finds_a_planted_temperature():
     logits = rng.normal(0, 2, (5000, 5))
     grades = rng.multinomial(1, softmax(logits, axis=1)).argmax(axis=1)
     assert best_temperature(1.7 * logits, pd.Series(grades)) == pytest.approx(1.7, rel=0.05)
+
+
+def test_shares_find_planted_weights_and_leave_out_a_network_of_noise():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(0, 2, (5000, 5, 3))
+    grades = rng.multinomial(1, softmax(logits @ [0.7, 0.3, 0], axis=1)).argmax(axis=1)
+    assert best_shares(logits, pd.Series(grades)) == pytest.approx([0.7, 0.3, 0], abs=0.04)
+
+
+def test_the_grade_is_the_likeliest_that_agrees_with_the_chance_of_osteoarthritis():
+    chances = np.array([[0.4, 0.05, 0.2, 0.3, 0.05], [0.3, 0.25, 0.45, 0, 0], [0, 0.6, 0.4, 0, 0]])
+    assert chosen_grade(chances).tolist() == [3, 0, 1]
 
 
 def test_two_networks_cannot_share_a_name_and_so_a_checkpoint():

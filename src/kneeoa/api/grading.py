@@ -69,7 +69,7 @@ def _grade(grader: Grader, window: Contours) -> Row:
     found = grader(torch.from_numpy(window.windows), window.points)
     chances = found["logits"][0].double().softmax(0).numpy()
     return dict(zip(CHANCES, chances, strict=True)) | {
-        "kl": chosen_grade(chances),
+        "kl": int(chosen_grade(chances)),
         "p_oa": chances[2:].sum(),
         "tkr_score": float(found["tkr"].sigmoid()),
     }

@@ -11,7 +11,7 @@ def migrate(weights: dict[str, Tensor], description: dict[str, Any]) -> Stored:
     if description["format_version"] == 1 and description["kind"] == "KL grader":
         # It was one network, and `kneeoa grade` cut every window at 288 pixels.
         weights = {f"networks.0.{name}": value for name, value in weights.items()}
-        weights["temperature"] = weights["networks.0.temperature"].new_ones(())
+        weights["shares"] = weights["networks.0.temperature"].new_ones(1)
         design = description.pop("design")
         description |= {"designs": [design], "window_size": 288}
     return weights, description

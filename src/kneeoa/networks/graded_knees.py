@@ -7,8 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pydantic import Field, field_validator
-from scipy.optimize import minimize_scalar
-from scipy.special import log_softmax
 
 from kneeoa.cohorts.baseline import baseline_knees, is_among, is_struck_out
 from kneeoa.cohorts.development import TRAIN, TUNING, SplitSettings, development_split
@@ -17,6 +15,7 @@ from kneeoa.learning.predict import predict
 from kneeoa.learning.settings import Training
 from kneeoa.learning.task import Examples
 from kneeoa.learning.trainer import Job
+from kneeoa.networks.calibration import best_temperature
 from kneeoa.networks.measuring import find_all_contours
 from kneeoa.networks.stored import model_file
 from kneeoa.networks.strip import StripDesign, StripNetwork, strips, training_strips
@@ -89,10 +88,3 @@ def read_graded_knees(stage: Stage, settings: WindowSettings) -> GradedKnees:
         "kl": windows.listed["kl"].fillna(-1).to_numpy(np.int64),
     }
     return GradedKnees(windows.knees, arrays)
-
-
-def best_temperature(logits: np.ndarray, kl: pd.Series) -> float:
-    logits, truth = logits.astype(float), (np.arange(len(kl)), kl.to_numpy(int))
-    return minimize_scalar(
-        lambda t: -log_softmax(logits / t, axis=1)[truth].mean(), bounds=(0.5, 4)
-    ).x

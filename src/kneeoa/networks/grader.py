@@ -1,4 +1,4 @@
-"""The KL grader: networks on different strips across the joint, and their calibrated mean."""
+"""The KL grader: networks on different strips across the joint, and their weighted vote."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,15 +21,12 @@ class Grader(nn.Module):
     def __init__(self, networks: Sequence[StripNetwork]) -> None:
         super().__init__()
         self.networks: Any = nn.ModuleList(networks)
-        self.temperature = nn.Buffer(torch.ones(()))
+        self.shares = nn.Buffer(torch.full([len(networks)], 1 / len(networks)))
 
     def forward(self, windows: Tensor, points: np.ndarray) -> dict[str, Tensor]:
         found = [net({"strip": cut_strips(windows, points, net.design)}) for net in self.networks]
-        logits = self.combine([outputs["logits"] for outputs in found])
+        logits = torch.stack([outputs["logits"] for outputs in found], -1) @ self.shares
         return {"logits": logits, "tkr": found[0]["tkr"]}
-
-    def combine(self, logits: Sequence[Tensor]) -> Tensor:
-        return torch.stack(list(logits)).mean(0) / self.temperature
 
 
 def save_grader(grader: Grader, path: Path, facts: dict[str, Any]) -> None:
@@ -45,5 +42,6 @@ def load_grader(path: Path) -> tuple[Grader, dict[str, Any]]:
 
 
 def chosen_grade(chances: np.ndarray) -> np.ndarray:
-    """The median grade. It is 2 or more exactly when osteoarthritis is more likely than not."""
-    return (chances.cumsum(axis=-1) < 0.5).sum(axis=-1)
+    """The likeliest grade among 2 to 4 if osteoarthritis is more likely than not, else 0 or 1."""
+    without, with_oa = chances[..., :2], chances[..., 2:]
+    return np.where(with_oa.sum(-1) > 0.5, 2 + with_oa.argmax(-1), without.argmax(-1))

@@ -24,10 +24,10 @@ def report_grading(
     stage: Stage,
     result: Result,
     knees: pd.DataFrame,
-    networks: list[tuple[StripDesign, int]],
+    networks: list[tuple[StripDesign, int, float]],
     training_knees: int,
 ) -> None:
-    """`networks` has each one's design and epochs."""
+    """`networks` has each one's design, epochs and share."""
     knees = knees.assign(
         kl=knees["kl"].astype(int),
         grade=chosen_grade(knees[CHANCES].to_numpy()),
@@ -62,20 +62,21 @@ def report_grading(
         stage, "Quadratic kappa", test, "kl", lambda g: _statistics(g)[HEADLINE[0]]
     )
     result.methods.append(
-        "The grader averages the logits of networks on strips across the joint, levelled by the "
+        "The grader sums the logits of networks on strips across the joint, levelled by the "
         f"landmarks: {'; '.join(_describe(*network) for network in networks)}. They learnt from "
-        f"{training_knees:,} knees with an ordinal loss. Each, and then their mean, was calibrated "
-        f"by one temperature on {len(parts[TUNING]):,} knees of other people. Intervals are 95% "
-        f"percentiles of {DRAWS:,} bootstrap draws of people."
+        f"{training_knees:,} knees with an ordinal loss. Their temperatures and weights were "
+        f"fitted on {len(parts[TUNING]):,} knees of other people. Intervals are 95% percentiles "
+        f"of {DRAWS:,} bootstrap draws of people."
     )
     result.write(stage)
 
 
-def _describe(design: StripDesign, epochs: int) -> str:
+def _describe(design: StripDesign, epochs: int, share: float) -> str:
     return (
         f"{design.backbone.name} up to stage {design.backbone.stages}, on {design.columns} by "
         f"{design.rows} pixels of the {'margins' if design.gap else 'whole joint'}"
-        f"{' with evened contrast' if design.even_contrast else ''}, for {epochs} epochs"
+        f"{' with evened contrast' if design.even_contrast else ''}, for {epochs} epochs, "
+        f"weighted {share:.2f}"
     )
 
 

@@ -2,15 +2,18 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import torch
 from pydantic import Field, field_validator
+from scipy.special import softmax
 
 from kneeoa.cohorts.development import TRAIN, TUNING
 from kneeoa.learning.settings import Training
 from kneeoa.learning.trainer import fit_all
 from kneeoa.networks.adopt import adopt
-from kneeoa.networks.graded_knees import GraderSettings, best_temperature, read_graded_knees
+from kneeoa.networks.calibration import best_shares
+from kneeoa.networks.graded_knees import GraderSettings, read_graded_knees
 from kneeoa.networks.grader import CHANCES, Grader, load_grader, save_grader
 from kneeoa.networks.grader_scores import report_grading
 from kneeoa.networks.stored import model_file
@@ -53,14 +56,14 @@ def run(stage: Stage) -> None:
     grader = Grader([*first.networks, *added])
 
     tested = data.knees[(data.knees["part"] != TRAIN) & data.knees["kl"].notna()]
-    logits = [torch.from_numpy(data.outputs(net, tested)["logits"]) for net in grader.networks]
+    logits = np.stack([data.outputs(net, tested)["logits"] for net in grader.networks], -1)
     is_tuning = tested["part"].isin([TUNING]).to_numpy()
-    mean = grader.combine(logits).numpy()
-    grader.temperature.fill_(best_temperature(mean[is_tuning], tested["kl"][is_tuning]))
+    shares = best_shares(logits[is_tuning], tested["kl"][is_tuning])
+    grader.shares.copy_(torch.from_numpy(shares))
     save_grader(grader, model_file(stage.output("models/grader")), facts)
-    chances = grader.combine(logits).double().softmax(1).numpy()
+    chances = softmax(logits @ shares, axis=1)
     graded = tested[[*KNEE, "part", "kl"]].join(pd.DataFrame(chances, tested.index, CHANCES))
     graded.to_parquet(stage.output("data/predictions/grader") / "grades.parquet", index=False)
     epochs = [settings.train.epochs, *(member.train.epochs for member in members)]
-    trained = [(net.design, count) for net, count in zip(grader.networks, epochs, strict=True)]
+    trained = list(zip((net.design for net in grader.networks), epochs, shares, strict=True))
     report_grading(stage, result, graded, trained, facts["knees"])
