@@ -140,7 +140,7 @@ def grader(tables: Path, params: Params) -> Workload:
     passes = (first["folds"] - 1 if is_followed else 1) * _passes(0.75 * knees, first["train"])
     trained = [(first["design"], passes + _passes(0.75 * knees, first["refit"]))] + [
         (member["design"], _passes(0.75 * knees, member["train"]))
-        for member in params["ensemble"]["networks"].values()
+        for member in params["ensemble"]["networks"]
     ]
     return Workload(
         f"{knees:,} graded knees",

@@ -12,6 +12,7 @@ from kneeoa.runtime.errors import InputError
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 import timm
+from timm.models import EfficientNetFeatures, MobileNetV3Features
 
 
 class Trunk(nn.Module):
@@ -33,7 +34,8 @@ class Trunk(nn.Module):
                 "without internet, copy the Hugging Face cache there and set HF_HUB_OFFLINE=1."
             ) from error
         self.channels: int = self.stages.feature_info.channels()[0]
-        if hasattr(self.stages, "blocks"):  # EfficientNets would also run the later, unused ones
+        # These two would also keep and run the blocks after the last one used.
+        if isinstance(self.stages, EfficientNetFeatures | MobileNetV3Features):
             del self.stages.blocks[self.stages.feature_info.get("stage")[0] :]
             self.stages.register_load_state_dict_pre_hook(drop_unused_blocks)
         self.to(memory_format=torch.channels_last)

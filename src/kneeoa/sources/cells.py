@@ -28,7 +28,7 @@ def _code(cells: pd.Series) -> pd.Series:
 
 
 def undo_float(cells: pd.Series, digits: str = r"\d+") -> pd.Series:
-    """`9000099` for `9000099.0`, as a code reads once a program has held it as a float."""
+    """`9000001` for `9000001.0`, as a code reads once a program has held it as a float."""
     return cells.str.replace(rf"^({digits})\.0+$", r"\1", regex=True)
 
 
