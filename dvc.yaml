@@ -150,6 +150,7 @@ stages:
       - src/kneeoa/networks/finder.py
       - src/kneeoa/networks/scenes.py
       - src/kneeoa/networks/stored.py
+      - src/kneeoa/learning/migrations.py
       - src/kneeoa/learning/saved.py
       - src/kneeoa/learning/task.py
       - src/kneeoa/imaging/crops.py
@@ -603,6 +604,7 @@ stages:
       - src/kneeoa/learning/augment.py
       - src/kneeoa/learning/devices.py
       - src/kneeoa/learning/predict.py
+      - src/kneeoa/learning/migrations.py
       - src/kneeoa/learning/saved.py
       - src/kneeoa/learning/task.py
       - src/kneeoa/imaging/mri/grids.py

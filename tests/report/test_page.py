@@ -94,7 +94,8 @@ def test_the_dashboard_asks_only_for_what_is_logged(finished):
     for study, (metrics, table, stage) in PANELS.items():
         for name in (metrics[0], table):
             assert f"{study}/{name}".encode() in run.read_bytes()
-        assert stage is None or Path(finished.root, f"reports/curves/{stage}.csv").exists()
+        for name in stage.split("|") if stage else []:
+            assert Path(finished.root, f"reports/curves/{name}.csv").exists()
 
 
 def test_a_failing_wandb_server_neither_fails_nor_stalls_a_run(repository):

@@ -9,7 +9,7 @@ import wandb_workspaces.workspaces as workspaces
 
 from kneeoa.report.page import NETWORKS, STUDIES
 
-# For each study: its headline metrics, its main table, and the stage that trains it.
+# For each study: its headline metrics, its main table, and the stages that train it.
 PANELS = {
     "tkr": (["dl_tl_mt.auc", "dl_kl_mt.auc", "kl_score.auc"], "table3", "tkr_train"),
     "t2": (
@@ -37,7 +37,7 @@ PANELS = {
         "pain_train",
     ),
     "survival": (["image.c_index", "kl.c_index"], "discrimination", None),
-    "grader": (["test.kappa_quadratic", "val.kappa_quadratic"], "grading", "(prognosis|grader)"),
+    "grader": (["test.kappa_quadratic", "val.kappa_quadratic"], "grading", "prognosis|grader"),
 }
 WITHOUT_ROC = ("t2", "survival")
 
@@ -59,7 +59,7 @@ def dashboard(entity: str, project: str) -> workspaces.Workspace:
                 )
             )
         if stage:
-            losses = f"(live/)?{stage}/.*/validation_loss"
+            losses = f"(live/)?({stage})/.*/validation_loss"
             shown.append(panels.LinePlot(title="Validation loss", x="epoch", metric_regex=losses))
         sections.append(
             workspaces.Section(name=(STUDIES | NETWORKS)[study], panels=shown, is_open=True)
