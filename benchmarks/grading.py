@@ -1,4 +1,4 @@
-"""`kneeoa grade` from a cold start and on a folder, and how steady its grades are."""
+"""`kneeoa grade` from a cold start and on a folder, and how right and steady its grades are."""
 
 import os
 from pathlib import Path
@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from _tools import measure, real_data
 from PIL import Image, ImageOps
+from sklearn.metrics import cohen_kappa_score, roc_auc_score
 from support.handmade import dataset, save
 
 from kneeoa.api.grading import grade_files
@@ -30,6 +31,11 @@ if __name__ == "__main__":
         plain = pd.read_csv("grades.csv")
         print(f"{len(plain)} crops: {len(plain) / seconds:.1f} a second, start-up included")
         print(plain["status"].value_counts().to_string())
+        graded = plain.dropna(subset="kl")
+        truth = graded["file"].map(lambda file: int(Path(file).parent.name))
+        kappa = cohen_kappa_score(truth, graded["kl"].astype(int), weights="quadratic")
+        auc = roc_auc_score(truth >= 2, graded["p_oa"])
+        print(f"Kappa {kappa:.4f}, accuracy {np.mean(truth == graded['kl']):.4f}, AUC {auc:.4f}")
         plain = plain.drop_duplicates("file")[::4]
         for change, apply in CHANGES.items():
             paths = [

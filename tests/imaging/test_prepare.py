@@ -29,14 +29,15 @@ def test_a_crop_equals_the_published_recipe(centre):
     assert np.abs(found.pixels - padded[y : y + 256, x : x + 256]).mean() < 0.01
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_crop_is_pillows_resizing_at_any_scale_and_past_any_edge(seed):
+@pytest.mark.parametrize("padding", ["constant", "edge"])
+@pytest.mark.parametrize("seed", range(10))
+def test_a_crop_is_pillows_resizing_at_any_scale_and_past_any_edge(seed, padding):
     rng = np.random.default_rng(seed)
     film = rng.integers(0, 4096, rng.integers(60, 200, 2)).astype(np.uint16)
     spacing, centre = tuple(rng.uniform(0.3, 3, 2)), tuple(rng.uniform(-0.3, 1.3, 2))
-    found = cut_knee(film, spacing, centre, settings(width_mm=50.0, size=90))
+    found = cut_knee(film, spacing, centre, settings(width_mm=50.0, size=90), padding == "edge")
     clipped = film.clip(*np.percentile(film, [5, 99]))
-    padded = np.pad((clipped - clipped.mean()) / np.sqrt(10 + clipped.var()), 200)
+    padded = np.pad((clipped - clipped.mean()) / np.sqrt(10 + clipped.var()), 200, padding)
     left, top, width, height = np.add(found.box, [200, 200, 0, 0])
     box = left, top, left + width, top + height
     expected = Image.fromarray(padded.astype("f4")).resize((90, 90), Image.Resampling.BILINEAR, box)

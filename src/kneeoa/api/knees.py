@@ -68,7 +68,8 @@ def _measure(film: Radiograph, knee: Knee, size: int) -> Measured:
     (rows, columns), spacing = film.pixels.shape, film.spacing_mm or (1, 1)
     width = VIEW_WIDTHS * knee.width * columns * spacing[1]
     settings = CropSettings(width_mm=width, columns=size, rows=size, max_excluded_share=0)
-    crop = cut_knee(film.pixels, spacing, knee.centre(rows / columns), settings)
+    # The networks learnt with a ready crop's edge repeated, and a grey border would mislead them.
+    crop = cut_knee(film.pixels, spacing, knee.centre(rows / columns), settings, repeats_edge=True)
     is_left = knee.side == "left" if knee.side else knee.p_left > 0.5
     found = find_contours(
         networks()[1], np.array([crop.pixels[:, ::-1] if is_left else crop.pixels])

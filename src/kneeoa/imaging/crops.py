@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -46,10 +47,12 @@ def cut_knee(
     spacing_mm: tuple[float, float] | None,
     centre: tuple[float, float] | None,
     settings: CropSettings,
+    repeats_edge: bool = False,
 ) -> Crop:
     """`width_mm` of a film about `centre` (x and y, as fractions), or of a ready crop.
 
-    Intensities are clipped and standardised over the whole image; zeros pad past its edge.
+    Intensities are clipped and standardised over the whole image; past its edge lie zeros, or
+    the edge again.
     """
     height, width = pixels.shape
     row_mm, column_mm = spacing_mm or (1, 1)
@@ -63,11 +66,12 @@ def cut_knee(
     span_y = span_x * column_mm / row_mm * settings.rows / settings.columns
     left, top = centre[0] * width - span_x / 2, centre[1] * height - span_y / 2
     low, high, mean, spread = _intensity_scale(pixels)
-    columns, across = _resampling(left, span_x, settings.columns, width)
+    resampling = partial(_resampling, repeats_edge=repeats_edge)
+    columns, across = resampling(left, span_x, settings.columns, width)
     crop = np.empty((settings.rows, settings.columns), np.float32)
     for first in range(0, settings.rows, BAND_ROWS):
         band = slice(first, first + BAND_ROWS)
-        rows, down = _resampling(top, span_y, settings.rows, height, band)
+        rows, down = resampling(top, span_y, settings.rows, height, band)
         window = np.clip(pixels[rows, columns], np.float32(low), np.float32(high), dtype=np.float32)
         window -= mean
         np.divide((across @ (down @ window).T).T, spread, out=crop[band])
@@ -75,17 +79,25 @@ def cut_knee(
 
 
 def _resampling(
-    start: float, span: float, count: int, length: int, band: slice = slice(None)
+    start: float,
+    span: float,
+    count: int,
+    length: int,
+    band: slice = slice(None),
+    *,
+    repeats_edge: bool,
 ) -> tuple[slice, csr_array]:
     """Along one axis: the pixels to read, and their weights in a `band` of `count` new ones.
 
-    This is Pillow's antialiased bilinear resizing, without its copies. Past the edge lie zeros.
+    This is Pillow's antialiased bilinear resizing, without its copies.
     """
     centres = start + (np.arange(count)[band, None] + 0.5) * span / count - 0.5
     reach = max(span / count, 1)
     taps = np.ceil(centres - reach).astype(int) + np.arange(math.ceil(2 * reach) + 1)
     weights = np.maximum(0, 1 - np.abs(taps - centres) / reach).astype(np.float32)
     weights /= weights.sum(axis=1, keepdims=True)
+    if repeats_edge:
+        taps = taps.clip(0, length - 1)
     first, last = np.clip([taps[0, 0], taps[-1, -1] + 1], 0, length)
     new, tap = np.nonzero((taps >= first) & (taps < last) & (weights > 0))
     entries = weights[new, tap], (new, taps[new, tap] - first)
